@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 HEADROOM = 1.25  # above the largest input seen in calibration
-# Times its range that a block's input may reach. Up to here clipping did no harm; a network that is still far from
-# trained answers one crop in twenty with activations of ten to fifty times the usual.
-MAX_EXCESS = 2.5
+# Times its range that a block's input may reach. A network that is still far from trained answers one crop in twenty
+# with far larger activations than usual, and clipping those at half their height or less ruins the vector.
+MAX_EXCESS = 1.5
 
 
 class EightBitNetwork(nn.Module):
@@ -41,7 +41,8 @@ class EightBitNetwork(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         self._excesses = []
         descriptors: Tensor = self.network(images)
-        return descriptors * (torch.stack(self._excesses).amax(0) <= MAX_EXCESS)[:, None]
+        # With the test as the first factor, OpenVINO takes each peak while its map is in the cache, and then frees it.
+        return (torch.stack(self._excesses).amax(0) <= MAX_EXCESS)[:, None] * descriptors
 
     def _watch(self, layer: "_RoundedConvolution", inputs: tuple[Tensor]) -> None:
         self._excesses.append((inputs[0].amax((2, 3), keepdim=True) * layer.gain).amax((1, 2, 3)) / 255)

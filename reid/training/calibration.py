@@ -15,11 +15,12 @@ from reid.models.eight_bit import EightBitNetwork
 
 log = logging.getLogger(__name__)
 
-CALIBRATION_IMAGES = 64  # of which a quarter are kept for the check
-LEAST_COSINE = 0.994  # on each checked image that is not refused, which leaves room for others to keep 0.99
+CALIBRATION_IMAGES = 256  # a quarter are kept for the check; with 64, ten times as many crops were later refused
+LEAST_COSINE = 0.993  # on each checked image that is not refused, which leaves room for others to keep 0.99
 UNUSUAL = 1.5  # times the median image's peaks: one such image would coarsen the steps for all
 # Where the rounding may begin, earliest first: the nearer to the input, the more a layer magnifies it.
-_STARTS = ("trunk.layer2.", "trunk.layer2.2.", "branches.")
+# Two blocks earlier is 6% faster, but doubles the error, and takes 1 crop in 200 below 0.99: too few for the check.
+_STARTS = ("trunk.layer2.2.", "trunk.layer3.", "branches.")
 _AT_ONCE = 4
 
 

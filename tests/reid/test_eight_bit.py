@@ -4,6 +4,7 @@ import copy
 import os
 import subprocess
 import sys
+from collections import OrderedDict
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from reid import Embedder, InputError
 from reid.architecture import DmnrArchitecture
 from reid.checkpoint import Checkpoint, Description, save_checkpoint
 from reid.models import build_network
+from reid.models.eight_bit import HEADROOM, EightBitNetwork
 from reid.preprocessing import Preprocessing
 from reid.training import calibration
 from reid.training.batches import normalise
@@ -62,10 +64,17 @@ def test_eight_bits_keep_the_vectors_of_new_pictures(embedders):
 
 def test_a_picture_beyond_the_calibrated_range_is_run_at_full_precision(embedders):
     harsh = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), (64, 64, 3))
-    images = [*pictures(1, seed=1), harsh, *pictures(1, seed=2)]
-    assert embedders[0].runner.run(images).any(axis=1).tolist() == [True, False, True]
+    images = [*pictures(8, seed=1), harsh]
     fast, exact = (embedder.embed(images) for embedder in embedders)
-    assert fast[1] == pytest.approx(exact[1], abs=1e-4)
+    *usual, refused = np.abs(fast - exact).max(axis=1)
+    assert refused < 1e-4 < max(usual)
+
+
+@pytest.mark.parametrize(("excess", "accepted"), [(1.2, True), (2.0, False)])
+def test_activations_are_never_clipped_to_half_their_height(excess, accepted):
+    block = torch.nn.Sequential(OrderedDict(conv1=torch.nn.Conv2d(2, 2, 1), flat=torch.nn.Flatten()))
+    rounded = EightBitNetwork(torch.nn.Sequential(block), {"0.conv1": torch.ones(2, 2)})
+    assert bool(rounded(torch.full((1, 2, 4, 4), excess * HEADROOM)).any()) == accepted
 
 
 def test_a_processor_without_vnni_gives_the_same_vectors(model, embedders, tmp_path):
