@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import supervision as sv
 
-from reid.runtime import Floats, Image, Runner
+from reid.runtime import Cut, Floats, Image, Runner, Window
 
 MIN_CONFIDENCE = 0.08  # far below the usual 0.25: weak boxes make no vehicle alone, but they keep a track alive
 MAX_ENLARGEMENT = 1.55  # enlarging a small frame helps with small vehicles; beyond this it only costs time
@@ -23,6 +23,12 @@ def vehicle_confidence(candidates: Floats) -> Floats:
 def likely(candidates: Floats) -> Floats:
     """A copy of those that are worth a look."""
     return np.asarray(candidates[vehicle_confidence(candidates) >= MIN_CONFIDENCE])
+
+
+def stretch(image: Image, size: tuple[int, int]) -> Image:
+    """Scale a picture to a detector's input (width, height), on the CPU."""
+    method = cv2.INTER_AREA if image.shape[1] > size[0] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -46,13 +52,11 @@ class Detector:
         steps = min(self.size / max(width, height), MAX_ENLARGEMENT) / self.stride
         return max(round(width * steps), 2) * self.stride, max(round(height * steps), 2) * self.stride
 
-    def submit(self, image: Image) -> Future[Floats]:
-        """Start on a picture that already has its `input_size`. Pass the result to `boxes`."""
+    def submit(self, image: Image | Cut) -> Future[Floats]:
+        """Start on a picture that has its `input_size`, or is to be cut to it. Pass the result to `boxes`."""
         return self.runner.submit(image)
 
-    def boxes(
-        self, candidates: Floats, input_size: tuple[int, int], window: tuple[int, int, int, int]
-    ) -> sv.Detections:
+    def boxes(self, candidates: Floats, input_size: tuple[int, int], window: Window) -> sv.Detections:
         """One box per vehicle, best first, in pixels of a frame whose `window` (xyxy) was scaled to `input_size`."""
         if not len(candidates := likely(candidates)):
             empty = np.empty(0, np.float32)
@@ -80,6 +84,5 @@ class Detector:
         """The vehicles in one RGB picture of any size. `class_id` indexes `classes`."""
         height, width = image.shape[:2]
         size = self.input_size(width, height)
-        method = cv2.INTER_AREA if width > size[0] else cv2.INTER_LINEAR
-        scaled = np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
+        scaled = Cut(image, size) if self.runner.cuts else stretch(image, size)
         return self.boxes(self.submit(scaled).result(), size, (0, 0, width, height))

@@ -62,5 +62,5 @@ def _open(family: str, path: Path, files: list[Path], name: str, device: str, cl
         any_size=description.convolutional,
     )
     runner = open_runner(network, device)
-    tiles = description.convolutional and "cuda" not in runner.backend  # a GPU does better with whole frames in batches
+    tiles = description.convolutional and not runner.cuts  # a GPU does better with whole frames in batches
     return Detector(name, tuple(vehicles.values()), runner, description.size, description.stride, tiles)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from itertools import compress, tee
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +14,7 @@ from reid.errors import InputError
 from reid.images import read_image
 from reid.onnx_file import inspect_onnx
 from reid.preprocessing import Preprocessing
-from reid.runtime import Floats, Image, Network, Runner, open_runner
+from reid.runtime import Cut, Floats, Image, Network, Runner, open_runner
 
 FILES_AT_ONCE = 256  # bounds memory, and is enough to fill a GPU's batches
 
@@ -31,7 +29,6 @@ class Embedder:
         preprocessing: Preprocessing,
         runner: Runner,
         architecture: Architecture | None = None,
-        exact: Runner | None = None,
     ) -> None:
         self.name = name
         self.fingerprint = fingerprint
@@ -40,7 +37,6 @@ class Embedder:
         self.runner = runner
         self.architecture = architecture
         """None for an ONNX model."""
-        self._exact = exact  # for the crops that an 8-bit `runner` answers with zeros
         self.dimension = self.warm_up()
 
     @classmethod
@@ -69,32 +65,21 @@ class Embedder:
             mean=preprocessing.mean,
             std=preprocessing.std,
             bgr=preprocessing.bgr,
-            size=preprocessing.size,
             # C-NRCM's unscaled softmax magnifies 16-bit rounding, and an ONNX model may hold the like.
             full_precision=architecture is None or architecture.deep,
             full_precision_from=".attention." if isinstance(architecture, DmnrArchitecture) else "",
+            eight_bit=checkpoint.load_eight_bit if checkpoint and checkpoint.calibrated_layers() else None,
         )
         try:
-            runner, exact = open_runner(network, device), None
-            if checkpoint and runner.backend == "openvino" and checkpoint.calibrated_layers():
-                rounded = replace(network, key=f"{fingerprint} int8", source=checkpoint.load_eight_bit, eight_bit=True)
-                runner, exact = open_runner(rounded, "cpu"), runner
-            return cls(path.stem, fingerprint, preprocessing, runner, architecture, exact)
+            return cls(path.stem, fingerprint, preprocessing, open_runner(network, device), architecture)
         except RuntimeError as error:
             if checkpoint:
                 raise
             reason = str(error).strip().splitlines()[-1]
             raise InputError(f"cannot run {path} on images of size {list(preprocessing.size)}: {reason}") from None
 
-    @property
-    def busy_seconds(self) -> float:
-        """Time spent in the network so far, at either precision."""
-        return self.runner.busy_seconds + (self._exact.busy_seconds if self._exact else 0)
-
     def warm_up(self) -> int:
         """Compile the model, so that the first crop does not wait. Returns the length of a vector."""
-        if self._exact:
-            self._exact.warm_up(*self.preprocessing.size)
         return self._vectors([np.full((1, 1, 3), 128, np.uint8)]).size
 
     def embed(self, images: Sequence[Image]) -> Floats:
@@ -114,21 +99,15 @@ class Embedder:
         return vectors
 
     def _vectors(self, images: Iterable[Image]) -> Floats:
-        outputs = self._run(images if self.runner.stretches else map(self.preprocessing.resize, images))
+        outputs = self.runner.run(map(self._input, images))
         if not np.isfinite(outputs).all():
             raise InputError(
                 f"the Re-ID model {self.name} returned numbers that are not finite: its weights are broken"
             )
         return unit_rows(outputs.reshape(len(outputs), -1))
 
-    def _run(self, images: Iterable[Image]) -> Floats:
-        if self._exact is None:
-            return self.runner.run(images)
-        first, again = tee(images)
-        outputs = self.runner.run(first)
-        if any(refused := [not row.any() for row in outputs]):
-            outputs[refused] = self._exact.run(compress(again, refused))
-        return outputs
+    def _input(self, image: Image) -> Image | Cut:
+        return Cut(image, self.preprocessing.size[::-1]) if self.runner.cuts else self.preprocessing.resize(image)
 
 
 def unit_rows(vectors: Floats) -> Floats:

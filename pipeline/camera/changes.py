@@ -6,14 +6,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from detectors.detector import likely, vehicle_confidence
-from reid.runtime import Floats, Image
+from reid.runtime import Floats, Image, Window
 
 CELL = 8  # pixels a side: their mean is free of sensor noise, and the smallest detectable vehicle still shows in it
 STILL_LEVELS = 8  # of 255: a cell that differs by less has not changed
@@ -24,21 +24,20 @@ WORTHWHILE = 0.75  # of the whole picture's cost
 BELIEVED = 0.25  # confidence of a box that must not be left behind when its vehicle moves
 CUT_PIXELS = 3  # a box this near a tile's border may be only part of a vehicle
 
-Window: TypeAlias = tuple[int, int, int, int]
-"""Left, top, right and bottom, in pixels of the detector's input."""
-
 
 class Tile(NamedTuple):
     window: Window
+    """In pixels of the detector's input."""
     change: Window = (0, 0, 0, 0)
     """The part of it that differs."""
 
 
-def thumbnail_of(image: Image) -> Image:
-    """One pixel a cell."""
-    for _ in range(CELL.bit_length() - 1):  # OpenCV has a fast path for halving
+def thumbnail_of(image: Image, input_size: tuple[int, int]) -> Image:
+    """One pixel for each cell that the picture has once it is scaled to `input_size`."""
+    across, down = (side // CELL for side in input_size)
+    while image.shape[1] >= 4 * across and image.shape[0] >= 4 * down:  # OpenCV has a fast path for halving
         image = np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
-    return image
+    return np.asarray(cv2.resize(image, (across, down), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def changed_tiles(thumbnail: Image, reference: Image, sides: tuple[int, ...]) -> list[Tile]:

@@ -7,11 +7,12 @@ import numpy as np
 import supervision as sv
 
 from detectors import Detector
+from detectors.detector import stretch
 from pipeline.camera.changes import CELL, TILE_SIDES, Layer, Tile, changed_tiles, thumbnail_of
 from pipeline.config import Camera
 from pipeline.video.decoding import slot
 from pipeline.video.frame import Converter, Frame
-from reid.runtime import Image
+from reid.runtime import Cut, Image, Window
 
 REGION_MARGIN = 0.08  # of the frame: a vehicle whose centre is in the region can stick out of it
 REFRESH_SECONDS = 5.0  # the whole picture is examined this often all the same; on street clips 2 s was no better
@@ -65,8 +66,7 @@ class Examiner:
         """Start detection wherever the picture has changed."""
         last = self._last if self._last and self._last.view.frame_size == frame.size else None
         view = last.view if last else View(self._camera, self._detector, frame.size)
-        image = self._converter.cut(frame, view.window, view.input_size)
-        thumbnail, whole = thumbnail_of(image), (0, 0, *view.input_size)
+        (image, thumbnail), whole = self._picture(frame, view), (0, 0, *view.input_size)
         if last and frame.number > last.frame.number and _period(frame) == _period(last.frame):
             layer, tiles = last.layer, changed_tiles(thumbnail, self._reference, view.tile_sides)
         else:
@@ -76,11 +76,27 @@ class Examiner:
             left, top, right, bottom = tile.window
             cells = slice(top // CELL, bottom // CELL), slice(left // CELL, right // CELL)
             self._reference[cells] = thumbnail[cells]
-            result = self._detector.submit(image[top:bottom, left:right])
+            result = self._detector.submit(image if isinstance(image, Cut) else _part(image, tile.window))
             layer = Layer(tile, view.input_size, result, None if tile.window == whole else layer, again)
         assert layer
         self._last = Look(frame, view, thumbnail, layer, refreshed)
         return self._last
+
+    def _picture(self, frame: Frame, view: View) -> tuple[Image | Cut, Image]:
+        """The detector's input, and a thumbnail of it. A GPU cuts and scales for itself, and is given no tiles."""
+        if self._detector.runner.cuts:
+            pixels = self._converter.rgb(frame)
+            return Cut(pixels, view.input_size, view.window), thumbnail_of(_part(pixels, view.window), view.input_size)
+        if view.window == (0, 0, *frame.size):
+            image = self._converter.rgb(frame, view.input_size)
+        else:
+            image = stretch(_part(self._converter.rgb(frame), view.window), view.input_size)
+        return image, thumbnail_of(image, view.input_size)
+
+
+def _part(image: Image, window: Window) -> Image:
+    left, top, right, bottom = window
+    return image[top:bottom, left:right]
 
 
 def _period(frame: Frame) -> int:

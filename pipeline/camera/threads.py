@@ -65,7 +65,7 @@ class Threads:
                 yield updates
 
     def _busy_seconds(self) -> dict[str, float]:
-        return {"detect": self._detector.runner.busy_seconds, "reid": self._embedder.busy_seconds}
+        return {"detect": self._detector.runner.busy_seconds, "reid": self._embedder.runner.busy_seconds}
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pipeline.crops.colour import road_colour
 from pipeline.updates import Crop, Observation
-from reid.runtime import Image
+from reid.runtime import Image, Window
 
 MAX_CROPS = 3
 MAX_SIDE = 256  # pixels: the input of the largest Re-ID network
@@ -22,7 +22,7 @@ CUT_OFF, SMEARED = 0.3, 0.5  # what is left of the quality at the frame's edge, 
 SHARP_CONTRAST = 12.0  # grey levels of Laplacian spread at which a crop counts as half sharp
 
 
-def promise(found: sv.Detections, window: tuple[int, int, int, int], damaged: bool) -> NDArray[np.float64]:
+def promise(found: sv.Detections, window: Window, damaged: bool) -> NDArray[np.float64]:
     """The quality that each box's crop would have if sharp. It needs no pixels."""
     assert found.confidence is not None
     xyxy, area = found.xyxy, found.box_area

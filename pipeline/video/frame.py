@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import av
-import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
@@ -51,11 +50,3 @@ class Converter:
             picture = self._scaler.reformat(picture, width, height, threads=1)
         converted = self._converter.reformat(picture, width, height, "rgb24", threads=1)
         return np.ascontiguousarray(np.rot90(converted.to_ndarray(), turns), dtype=np.uint8)
-
-    def cut(self, frame: Frame, window: tuple[int, int, int, int], size: tuple[int, int]) -> Image:
-        """The part of the frame in `window` (xyxy), scaled to `size`."""
-        if window == (0, 0, *frame.size):
-            return self.rgb(frame, size)
-        left, top, right, bottom = window
-        method = cv2.INTER_AREA if right - left > size[0] else cv2.INTER_LINEAR
-        return np.asarray(cv2.resize(self.rgb(frame)[top:bottom, left:right], size, interpolation=method))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Image: TypeAlias = NDArray[np.uint8]  # (height, width, 3), RGB
 Floats: TypeAlias = NDArray[np.float32]
+Window: TypeAlias = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,21 @@ class Network:
     """Keep to 32 bits on processors with 16-bit arithmetic. CUDA uses autocast, which a module can leave by itself."""
     full_precision_from: str = ""
     """Or only from the submodule whose name has this in it, onwards."""
-    eight_bit: bool = False
-    """It rounds some of its layers itself, with PyTorch's fake quantisation. The others keep 32 bits."""
+    eight_bit: Callable[[], nn.Module] | None = None
+    """Builds a form for the CPU with layers in PyTorch's fake quantisation. Where that gives zeros, `source` is run."""
     any_size: bool = False
     """One trace serves every image size."""
-    size: tuple[int, int] | None = None
-    """The height and width of its input, if that is fixed."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Part of a picture, still to be cut out and stretched to the network's input."""
+
+    image: Image
+    size: tuple[int, int]
+    """The width and height to stretch it to."""
+    window: Window | None = None
+    """None for the whole picture."""
 
 
 class Runner(ABC):
@@ -52,16 +62,16 @@ class Runner(ABC):
 
     backend: str
     precision: str
-    stretches = False
-    """It takes images of any size, and brings them to the network's `size` on its device."""
+    cuts = False
+    """It has a device of its own, which should be left the scaling: give it a `Cut`. Other runners take none."""
     busy_seconds = 0.0
     """Time spent in the network so far, summed over workers."""
 
     @abstractmethod
-    def submit(self, image: Image) -> Future[Floats]:
+    def submit(self, image: Image | Cut) -> Future[Floats]:
         """Start on one image. The result has no batch axis."""
 
-    def run(self, images: Iterable[Image]) -> Floats:
+    def run(self, images: Iterable[Image | Cut]) -> Floats:
         """The stacked results for one or more images whose results have one shape."""
         return np.stack([result.result() for result in [self.submit(image) for image in images]])
 

@@ -4,6 +4,7 @@ import functools
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ from openvino.preprocess import PrePostProcessor
 
 from reid.runtime.converting import converted_file, core
 from reid.runtime.environment import cache_dir, core_count
-from reid.runtime.network import Floats, Image, Network, Runner
+from reid.runtime.network import Cut, Floats, Image, Network, Runner
 
 _Stages: TypeAlias = tuple[ov.CompiledModel, ...]  # each feeds the next
 
@@ -31,22 +32,31 @@ class OpenVinoRunner(Runner):
     backend = "openvino"
 
     def __init__(self, network: Network) -> None:
-        self._network = network
+        self._forms = [network]  # each is tried if the one before refuses the image
+        if network.eight_bit:
+            self._forms.insert(0, replace(network, key=f"{network.key} int8", source=network.eight_bit))
         abilities = core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._floats = "bf16" if "BF16" in abilities and not (network.full_precision or network.eight_bit) else "f32"
         self.precision = "int8" if network.eight_bit else self._floats
-        self._compiled: dict[tuple[int, int], _Stages] = {}
+        self._compiled: dict[tuple[int, int], list[_Stages]] = {}
         self._requests: dict[tuple[int, _Stages], list[ov.InferRequest]] = {}
 
-    def submit(self, image: Image) -> Future[Floats]:
+    def submit(self, image: Image | Cut) -> Future[Floats]:
+        assert not isinstance(image, Cut)
         size = image.shape[0], image.shape[1]
         if size not in self._compiled:
             with _compiling:
                 if size not in self._compiled:
-                    self._compiled[size] = self._compile(*size)
+                    self._compiled[size] = [self._compile(form, *size) for form in self._forms]
         return _workers().submit(self._infer, self._compiled[size], image)
 
-    def _infer(self, stages: _Stages, image: Image) -> Floats:
+    def _infer(self, forms: list[_Stages], image: Image) -> Floats:
+        for stages in forms[:-1]:
+            if (output := self._pass(stages, image)).any():
+                return output
+        return self._pass(forms[-1], image)
+
+    def _pass(self, stages: _Stages, image: Image) -> Floats:
         owner = threading.get_ident(), stages
         if owner not in self._requests:
             self._requests[owner] = [stage.create_infer_request() for stage in stages]
@@ -56,8 +66,7 @@ class OpenVinoRunner(Runner):
         self.busy_seconds += time.perf_counter() - began
         return np.asarray(values[0][0])
 
-    def _compile(self, height: int, width: int) -> _Stages:
-        network = self._network
+    def _compile(self, network: Network, height: int, width: int) -> _Stages:
         model = core().read_model(converted_file(network, height, width))
         model.reshape([1, 3, height, width])
         steps = PrePostProcessor(model)

@@ -3,76 +3,90 @@
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 
-import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from reid.runtime.network import Floats, Image, Network, Runner
+from reid.runtime.network import Cut, Floats, Image, Network, Runner
 
 MAX_BATCH = 32  # images; 32 detector frames in half precision fit a 4 GB card
 
 
+@dataclass(eq=False)
+class _Job:
+    rows: Tensor
+    """The rows of the picture that are wanted, as bytes that are ready to cross: (height, width, 3)."""
+    columns: slice
+    size: tuple[int, int]
+    """The height and width of the network's input."""
+    result: Future[Floats] = field(default_factory=Future)
+
+
 class TorchRunner(Runner):
-    """Images of one size that arrive while the device is busy, from whichever camera, form the next batch."""
+    """Inputs of one size that arrive while the device is busy, from whichever camera, form the next batch."""
 
     def __init__(self, network: Network, module: nn.Module, device: str) -> None:
         self._device = torch.device(device)
-        self._half = self._device.type == "cuda"
+        self.cuts = self._cuda = self._device.type == "cuda"
         self.backend = f"torch-{self._device}"
-        self.precision = "f16" if self._half else "f32"
-        self._size, self.stretches = network.size, self._half and network.size is not None
+        self.precision = "f16" if self._cuda else "f32"
         self._module = module.eval().to(self._device)
         self._bgr = network.bgr
         self._mean = 255 * torch.tensor(network.mean, device=self._device).view(3, 1, 1)
         self._std = 255 * torch.tensor(network.std, device=self._device).view(3, 1, 1)
-        self._waiting: list[tuple[Image, Future[Floats]]] = []
+        self._waiting: list[_Job] = []
         self._lock = threading.Lock()
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="inference")
 
-    def submit(self, image: Image) -> Future[Floats]:
-        result: Future[Floats] = Future()
+    def submit(self, image: Image | Cut) -> Future[Floats]:
+        job = self._stage(image if isinstance(image, Cut) else Cut(image, (image.shape[1], image.shape[0])))
         with self._lock:
-            self._waiting.append((image, result))
+            self._waiting.append(job)
         self._worker.submit(self._run_next_batch)
-        return result
+        return job.result
+
+    def _stage(self, cut: Cut) -> _Job:
+        """Copy to pinned memory on the caller's thread, so that the one that feeds the device touches no pixel."""
+        left, top, right, bottom = cut.window or (None,) * 4
+        rows = cut.image[top:bottom]
+        staged = torch.empty(rows.shape, dtype=torch.uint8, pin_memory=self._cuda)
+        staged.numpy()[:] = rows
+        return _Job(staged, slice(left, right), cut.size[::-1])
 
     def _run_next_batch(self) -> None:
         with self._lock:
             waiting = self._waiting
-            batch = [job for job in waiting if self.stretches or job[0].shape == waiting[0][0].shape][:MAX_BATCH]
-            taken = {result for _, result in batch}
-            self._waiting = [job for job in waiting if job[1] not in taken]
-        batch = [job for job in batch if job[1].set_running_or_notify_cancel()]
-        if not batch:
+            taken = dict.fromkeys([job for job in waiting if job.size == waiting[0].size][:MAX_BATCH])
+            self._waiting = [job for job in waiting if job not in taken]
+        if not (batch := [job for job in taken if job.result.set_running_or_notify_cancel()]):
             return
         began = time.perf_counter()
         try:
-            outputs = self._forward([image for image, _ in batch])
+            outputs = self._forward(batch)
         except Exception as error:
-            for _, result in batch:
-                result.set_exception(error)
+            for job in batch:
+                job.result.set_exception(error)
         else:
             self.busy_seconds += time.perf_counter() - began
-            for (_, result), output in zip(batch, outputs, strict=True):
-                result.set_result(output)
+            for job, output in zip(batch, outputs, strict=True):
+                job.result.set_result(output)
 
     @torch.inference_mode()
-    def _forward(self, images: list[Image]) -> Floats:
-        pixels = self._upload(images)
+    def _forward(self, batch: list[_Job]) -> Floats:
+        pixels = torch.cat([self._upload(job) for job in batch])
         if self._bgr:
             pixels = pixels.flip(1)
-        with torch.autocast(self._device.type, torch.float16, enabled=self._half):
-            outputs: Floats = self._module((pixels - self._mean) / self._std).float().cpu().numpy()
+        pixels = ((pixels - self._mean) / self._std).contiguous(memory_format=torch.channels_last)
+        with torch.autocast(self._device.type, torch.float16, enabled=self._cuda):
+            outputs: Floats = self._module(pixels).float().cpu().numpy()
         return outputs
 
-    def _upload(self, images: list[Image]) -> torch.Tensor:
-        """(N, 3, H, W) on the device. They cross in one transfer, as bytes, a quarter the size of floats."""
-        flat = torch.from_numpy(np.concatenate(images, axis=None))
-        flat = (flat.pin_memory() if self._half else flat).to(self._device, non_blocking=True)
-        if not self.stretches:
-            return flat.view(-1, *images[0].shape).permute(0, 3, 1, 2)
-        parts = zip(torch.split(flat, [image.size for image in images]), images, strict=True)
-        pictures = (part.view(1, *image.shape).permute(0, 3, 1, 2).float() for part, image in parts)
-        return torch.cat([interpolate(each, self._size, mode="bilinear", antialias=True) for each in pictures])
+    def _upload(self, job: _Job) -> Tensor:
+        """(1, 3, H, W) on the device. Pictures are scaled one by one, so that only one is ever there at full size."""
+        picture = job.rows.to(self._device, non_blocking=True)[None, :, job.columns].permute(0, 3, 1, 2).float()
+        if picture.shape[2:] == job.size:
+            return picture
+        scaled: Tensor = interpolate(picture, job.size, mode="bilinear", antialias=True)
+        return scaled

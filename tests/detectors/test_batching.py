@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from reid.runtime import Network, open_runner
+from reid.runtime import Cut, Network, open_runner
 from reid.runtime.torch_runner import MAX_BATCH
 
 
@@ -50,6 +50,20 @@ def test_frames_that_wait_are_batched_by_size_and_each_gets_its_own_result(busy)
     module.go.set()
     assert [round(float(result.result()[0])) for result in results] == list(range(len(widths)))
     assert sorted(module.batches[1:]) == [(3, 8), (5, 6), (MAX_BATCH, 8)]
+
+
+def test_windows_of_different_frames_are_cut_on_the_device_and_share_a_batch(busy):
+    runner, module = busy
+    random, expected, results = np.random.default_rng(0), [], []
+    for _ in range(20):
+        picture, colour = np.zeros((*random.integers(20, 90, 2), 3), np.uint8), random.integers(256, size=3)
+        (left, right), (top, bottom) = (np.sort(random.choice(n + 1, 2, replace=False)) for n in picture.shape[1::-1])
+        picture[top:bottom, left:right] = colour
+        expected.append(colour)
+        results.append(runner.submit(Cut(picture, (16, 8), (left, top, right, bottom))))
+    module.go.set()
+    assert np.array([result.result() for result in results]) == pytest.approx(np.array(expected), abs=0.01)
+    assert module.batches[1:] == [(20, 16)]
 
 
 def test_a_failed_batch_or_a_cancelled_frame_harms_no_other(busy):

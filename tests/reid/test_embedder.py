@@ -73,5 +73,5 @@ def test_crops_resized_as_on_a_gpu_give_the_same_vectors():
     crops = [cv2.resize(blotch, size)[:, ::-1] for blotch, size in zip(blotches, sizes, strict=True)]
     embedder = Embedder.load("mcf-light", "torch-cpu")
     expected = embedder.embed(crops)
-    embedder.runner.stretches = True
+    embedder.runner.cuts = True
     assert (embedder.embed(crops) * expected).sum(axis=1) == pytest.approx(1, abs=1e-3)

@@ -21,7 +21,7 @@ def windows_for(*patches, noise=0, sides=TILE_SIDES):
     after = (before + np.random.default_rng(0).normal(0, noise, before.shape)).astype(np.uint8)
     for x, y, side in patches:
         after[y : y + side, x : x + side, 2] = 220
-    return [tile.window for tile in changed_tiles(thumbnail_of(after), thumbnail_of(before), sides)]
+    return [tile.window for tile in changed_tiles(thumbnail_of(after, SIZE), thumbnail_of(before, SIZE), sides)]
 
 
 def layer(window, *boxes, below=None):

@@ -1,0 +1,50 @@
+"""Frames cut and scaled by the runner, as on a GPU, beside those prepared on the CPU."""
+
+from dataclasses import replace
+from itertools import islice
+
+import av
+import numpy as np
+import pytest
+import supervision as sv
+
+from detectors import load_detector
+from pipeline.camera.examiner import Examiner
+from pipeline.config import Camera
+from pipeline.video.frame import Frame
+
+LOWER_RIGHT = (0.3, 0.4), (1, 0.4), (1, 1), (0.3, 1)
+
+
+@pytest.fixture(scope="module")
+def detectors(data):
+    on_cpu, on_device = (replace(load_detector(data / "yolo11n.pt", "torch-cpu"), tiles=False) for _ in range(2))
+    on_device.runner.cuts = True
+    return on_cpu, on_device
+
+
+@pytest.fixture(scope="module")
+def pictures(data):
+    with av.open(sorted((data / "london-tracks").glob("*.mp4"))[0]) as video:
+        return list(islice(video.decode(video=0), 0, 121, 40))
+
+
+@pytest.mark.parametrize("region", [None, LOWER_RIGHT])
+@pytest.mark.parametrize("size", [(352, 288), (1280, 1046)])
+def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, region, size):
+    examiners = [Examiner(Camera(id="a", source="a.mp4", region=region), detector) for detector in detectors]
+    overlaps = []
+    for number, picture in enumerate(pictures, 1):
+        looks = [examiner.examine(Frame(picture.reformat(*size), number, number)) for examiner in examiners]
+        expected, found = (look.vehicles(detector) for look, detector in zip(looks, detectors, strict=True))
+        overlaps += sv.box_iou_batch(expected.xyxy[expected.confidence > 0.5], found.xyxy).max(axis=1).tolist()
+        assert np.abs(looks[0].thumbnail.astype(int) - looks[1].thumbnail).mean() < 4
+    assert len(overlaps) >= 8
+    assert np.percentile(overlaps, 10) > 0.9
+
+
+def test_a_still_frame_is_not_sent_to_the_device(detectors, pictures):
+    examiner = Examiner(Camera(id="a", source="a.mp4", region=LOWER_RIGHT), detectors[1])
+    frames = [Frame(pictures[index], number, number / 5) for number, index in enumerate((0, 0, 1), 1)]
+    first, still, moved = (examiner.examine(frame).layer for frame in frames)
+    assert still is first and moved is not first
