@@ -1,7 +1,8 @@
 """Average precision and the cumulative matching curve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,14 @@ from reid.evaluation.choices import Precision
 from reid.runtime import Floats
 
 CMC_RANKS = 50
+
+
+class Ranking(NamedTuple):
+    """One query's results, with an entry for each image or track of the gallery."""
+
+    similarity: Floats
+    correct: NDArray[np.bool_]
+    ignored: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -37,15 +46,13 @@ class Scores:
         return cls(float(np.mean([draw.mAP for draw in draws])), tuple(curve.tolist()), draws[0].queries)
 
 
-def score_rankings(
-    similarity: Floats, correct: NDArray[np.bool_], ignored: NDArray[np.bool_], precision: Precision = "step"
-) -> Scores:
-    """Judge each row as a ranking, highest first. All three arrays are (queries, gallery).
+def score_rankings(rankings: Iterable[Ranking], precision: Precision = "step") -> Scores:
+    """Judge each with the highest similarity first.
 
     A tie goes to the wrong answer, so a model that scores all pairs alike gains nothing from the order of the files.
     """
     precisions, first_ranks = [], []
-    for row, is_correct, is_ignored in zip(similarity, correct, ignored, strict=True):
+    for row, is_correct, is_ignored in rankings:
         true = np.sort(-row[is_correct & ~is_ignored])  # negated, so the best comes first
         if not len(true):
             continue

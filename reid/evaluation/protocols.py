@@ -20,7 +20,7 @@ from reid.images import list_images
 log = logging.getLogger(__name__)
 
 VEHICLEID_DRAWS = 10
-MAX_PAIRS = 1 << 30  # queries times gallery, about 12 GB; VehicleID's large list has 42 million
+MAX_PAIRS = 10**10  # queries times gallery: minutes on two cores; VehicleID's large list has 42 million
 PROTOCOLS: dict[Dataset, tuple[Protocol, ...]] = {
     "veri776": ("image-to-track", "image-to-image"),
     "vehicleid": ("small", "medium", "large"),

@@ -3,45 +3,44 @@
 The neighbour sets are sparse matrices, so memory grows with the number of images and not with its square.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from reid.evaluation.blocks import cosine_rows
 from reid.runtime import Floats
 
-_ROWS_AT_ONCE = 1024
 
-
-def rerank(queries: Floats, gallery: Floats, k1: int = 20, k2: int = 6, original_weight: float = 0.3) -> Floats:
-    """Similarities (queries, gallery) from unit vectors: one minus the paper's final distance, with its defaults."""
+def rerank(
+    queries: Floats, gallery: Floats, k1: int = 20, k2: int = 6, original_weight: float = 0.3
+) -> Iterator[Floats]:
+    """Each query's similarities with the gallery, from unit vectors: one minus the paper's final distance."""
     vectors = np.concatenate([queries, gallery])
     nearest, farthest = _neighbours(vectors, max(k1 + 1, k2))
     encoding = _encode(vectors, _expanded_sets(nearest, k1), farthest)
     local = nearest[:, :k2]
     encoding = _as_sets(local) @ encoding / local.shape[1]  # local query expansion
     by_neighbour = encoding[len(queries) :].tocsc()
-    scale = original_weight / farthest[: len(queries), None]
-    distance: Floats = (scale * (2 - 2 * queries @ gallery.T)).astype(np.float32, copy=False)
-    for query in range(len(queries)):
+    for query, cosines in enumerate(cosine_rows(queries, gallery)):
         row = slice(*encoding.indptr[query : query + 2])
         shared = by_neighbour[:, encoding.indices[row]]
         smaller = np.minimum(shared.data, encoding.data[row].repeat(np.diff(shared.indptr)))
         overlap = np.bincount(shared.indices, smaller, len(gallery))
-        distance[query] += (1 - original_weight) * (1 - overlap / (2 - overlap))  # Jaccard
-    return 1 - distance
+        jaccard, original = 1 - overlap / (2 - overlap), (2 - 2 * cosines) / farthest[query]
+        yield (1 - (1 - original_weight) * jaccard - original_weight * original).astype(np.float32)
 
 
 def _neighbours(vectors: Floats, count: int) -> tuple[NDArray[np.intp], Floats]:
     """Each vector's nearest, starting with itself, and its squared distance to the farthest."""
     count = min(count, len(vectors))
-    nearest, farthest = [], []
-    for first in range(0, len(vectors), _ROWS_AT_ONCE):
-        distance = 2 - 2 * vectors[first : first + _ROWS_AT_ONCE] @ vectors.T
-        np.fill_diagonal(distance[:, first:], -1)  # ahead even of a copy of itself
-        chosen = distance.argpartition(count - 1, axis=1)[:, :count]
-        nearest.append(np.take_along_axis(chosen, np.take_along_axis(distance, chosen, 1).argsort(axis=1), 1))
-        farthest.append(distance.max(1).clip(1e-12))
-    return np.concatenate(nearest), np.concatenate(farthest)
+    nearest, lowest = np.empty((len(vectors), count), np.intp), np.empty(len(vectors), np.float32)
+    for index, cosines in enumerate(cosine_rows(vectors, vectors)):
+        lowest[index], cosines[index] = cosines.min(), 2  # ahead even of a copy of itself
+        chosen = cosines.argpartition(-count)[-count:]
+        nearest[index] = chosen[np.argsort(-cosines[chosen])]
+    return nearest, (2 - 2 * lowest).clip(1e-12)
 
 
 def _as_sets(members: NDArray[np.intp]) -> sparse.csr_array:

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
 from reid import InputError
-from reid.evaluation.metrics import score_rankings
+from reid.evaluation.metrics import Ranking, score_rankings
 
 
 def score(*rankings, precision="step"):
     """Each ranking is best first: + is right, - is wrong, and j is a true match to ignore."""
     marks = np.array([list(ranking) for ranking in rankings])
-    return score_rankings(-np.indices(marks.shape)[1].astype(np.float32), marks != "-", marks == "j", precision)
+    return score_rankings(map(Ranking, -np.indices(marks.shape)[1], marks != "-", marks == "j"), precision)
 
 
 def test_cases_worked_out_on_paper():
@@ -30,12 +30,12 @@ def test_trapezoid_cases_worked_out_on_paper():
 def test_average_precision_is_scikit_learns_ties_included(gallery):
     similarity, correct, ignored = map(np.array, zip(*gallery, strict=True))
     assume((correct & ~ignored).any())
-    scores = score_rankings(similarity[None].astype(np.float32), correct[None], ignored[None])
+    scores = score_rankings([Ranking(similarity.astype(np.float32), correct, ignored)])
     assert scores.mAP == pytest.approx(100 * average_precision_score(correct[~ignored], similarity[~ignored]))
 
 
 def test_a_model_that_scores_every_pair_alike_gets_no_credit():
-    scores = score_rankings(np.full((10, 10), 0.98, np.float32), np.eye(10, dtype=bool), np.zeros((10, 10), bool))
+    scores = score_rankings(map(Ranking, np.full((10, 10), 0.98), np.eye(10, dtype=bool), np.zeros((10, 10), bool)))
     assert (scores.mAP, scores.rank5) == (pytest.approx(10), 0)
 
 

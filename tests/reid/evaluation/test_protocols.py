@@ -7,6 +7,7 @@ from rich.console import Console
 
 from reid import DmnrArchitecture, InputError, McfArchitecture, load_task
 from reid.datasets.sample import Sample
+from reid.embedder import unit_rows
 from reid.evaluation.metrics import Scores
 from reid.evaluation.protocols import Draw, Task, folder_task
 from reid.evaluation.published import published_figures
@@ -88,3 +89,16 @@ def test_the_papers_figure_is_printed_only_for_its_network_on_the_complete_set(t
     assert published_figures(McfArchitecture(), replace(task, complete=False)) is None
     assert published_figures(McfArchitecture(stripes=3), task) is None
     assert published_figures(McfArchitecture(backbone="resnet18"), task) is None
+
+
+@pytest.mark.parametrize("reranked", [False, True])
+@pytest.mark.parametrize("protocol", ["image-to-track", "cross-camera"])
+def test_scores_are_the_same_however_many_queries_are_compared_at_once(protocol, reranked, monkeypatch):
+    random = np.random.default_rng(0)
+    labelled = [Sample(Path(f"{n}.jpg"), str(n % 9), str(n % 4), str(n % 36)) for n in range(100)]
+    vectors = unit_rows((random.normal(size=(9, 8))[np.arange(100) % 9] + random.normal(size=(100, 8))).astype("f4"))
+    task = Task("veri776", protocol, labelled, [Draw(np.arange(31), np.arange(31, 100))])
+    whole = score_task(task, vectors, reranked=reranked)
+    monkeypatch.setattr("reid.evaluation.blocks.PAIRS_AT_ONCE", 300)
+    assert score_task(task, vectors, reranked=reranked) == whole
+    assert 30 < whole.mAP < 95

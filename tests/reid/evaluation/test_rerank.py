@@ -32,4 +32,4 @@ def test_sparse_reranking_equals_the_papers_steps(query_count, gallery_count, k1
     random = np.random.default_rng([query_count, gallery_count])
     queries, gallery = (unit_rows(random.normal(size=(n, 6)).astype(np.float32)) for n in (query_count, gallery_count))
     expected = 1 - with_dense_sets(queries, gallery, k1, k2, 0.3)
-    np.testing.assert_allclose(rerank(queries, gallery, k1, k2), expected, atol=1e-5)
+    np.testing.assert_allclose(list(rerank(queries, gallery, k1, k2)), expected, atol=1e-5)
