@@ -5,14 +5,14 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import sqlalchemy as sa
 
 from pipeline.matching.matcher import HISTORY, Matcher
 from pipeline.reembedding import embed_again
-from pipeline.rematching import solve_period, stale_tracklets
+from pipeline.rematching import periods_around, solve_period, stale_tracklets
 from pipeline.store import schema as s
 from pipeline.store.engine import UNAVAILABLE, Store
 from pipeline.store.journeys import save_decisions
@@ -65,9 +65,9 @@ class OnlineMatching:
             self._feed(matcher, watermark)
         caught_up = self._present() < watermark < math.inf
         if self._past and caught_up and not (self._solving and self._solving.is_alive()):
-            since, until = self._past_period(matcher)
-            if watermark > until - matcher.horizon + PAST_SECONDS:  # by now the live matcher has let go of them
-                self._solving = threading.Thread(target=self._solve_aside, args=(since, until), daemon=True)
+            latest = max(reported for _, reported in self._past.values())
+            if watermark > latest + PAST_SECONDS:  # by now the live matcher has let go of them
+                self._solving = threading.Thread(target=self._solve_aside, args=[self._past.values()], daemon=True)
                 self._past = {}
                 self._solving.start()
         self._matcher = matcher
@@ -81,7 +81,7 @@ class OnlineMatching:
             self._solving.join()
         if hindsight and self._past:
             self._past |= {id: (reported, reported) for reported, id in self._queue if id not in self._past}
-            solve_period(self._store, self._model, self._min_probability, *self._past_period(matcher))
+            self._solve(self._past.values())
         else:
             self._queue = sorted(item for item in self._queue if item[1] not in self._past)
             self._feed(matcher, math.inf)
@@ -128,14 +128,14 @@ class OnlineMatching:
         """The earliest time that still counts as live."""
         return time.time() - self._behind_seconds - PAST_SECONDS
 
-    def _past_period(self, matcher: Matcher) -> tuple[float, float]:
-        """It reaches a journey further each way, since the past ones change what suits their neighbours."""
-        entered, reported = zip(*self._past.values(), strict=True)
-        return min(entered) - matcher.horizon, max(reported) + matcher.horizon
+    def _solve(self, spans: Iterable[tuple[float, float]]) -> None:
+        for since, until in periods_around(self._store, spans):
+            if not self._abandon.is_set():
+                solve_period(self._store, self._model, self._min_probability, since, until, self._abandon)
 
-    def _solve_aside(self, since: float, until: float) -> None:
+    def _solve_aside(self, spans: Iterable[tuple[float, float]]) -> None:
         try:
-            solve_period(self._store, self._model, self._min_probability, since, until, self._abandon)
+            self._solve(spans)
         except UNAVAILABLE:
             log.warning("the database went away while late footage was being matched; that will be done again")
             self._failed.set()

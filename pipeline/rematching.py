@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -79,8 +79,32 @@ def match_again(
 
 def stale_tracklets(store: Store, model: str) -> list[int]:
     """Those whose vectors another model made."""
+    e = s.embeddings.c
+    with store.reading() as connection:  # `!=` would use no index, and read every vector
+        return list(connection.scalars(sa.select(e.tracklet_id).where((e.model < model) | (e.model > model))))
+
+
+def periods_around(store: Store, spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The periods to solve for tracklets that entered and were reported at these Unix times.
+
+    Each reaches a journey further both ways, since a tracklet changes what suits its neighbours. Two are solved as one,
+    and learn from each other, unless more is stored between them than the second would read as its history.
+    """
+    entered, periods = s.tracklets.c.entered_at, list[tuple[float, float]]()
     with store.reading() as connection:
-        return list(connection.scalars(sa.select(s.embeddings.c.tracklet_id).where(s.embeddings.c.model != model)))
+        layout = load_layout(connection)
+        horizon, few = Priors(layout).horizon, HISTORY * len(layout.locations)
+
+        def far_apart(end: float, start: float) -> bool:
+            between = sa.select(entered).where(entered.between(utc(end), utc(start)))
+            return connection.execute(between.offset(few).limit(1)).first() is not None
+
+        for first, last in sorted(spans):
+            since, until = first - horizon, last + horizon
+            if periods and not (periods[-1][1] < since and far_apart(periods[-1][1], since)):
+                since, until = periods[-1][0], max(periods.pop()[1], until)
+            periods.append((since, until))
+    return periods
 
 
 def solve_period(

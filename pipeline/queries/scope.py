@@ -64,14 +64,6 @@ class Scope:
         return ([end >= self.since] if self.since else []) + ([start < self.until] if self.until else [])
 
 
-def unindexed(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
-    """Conditions to check on rows that were found another way.
-
-    Having no statistics, SQLite takes a camera for rare, and would go through all of its tracklets for each look-up.
-    """
-    return sa.Grouping(sa.and_(*conditions)).is_(sa.true()) if conditions else sa.true()
-
-
 def read_scope(connection: sa.Connection, filters: Filters) -> Scope:
     """A name that the site does not have is an error, since an empty answer would pass for "no such traffic"."""
     if unknown := sorted(filters.keys() - Filters.__annotations__.keys()):

@@ -10,11 +10,11 @@ from typing import Any, Unpack
 import sqlalchemy as sa
 
 from pipeline.queries.passages import STAY, join_passages
-from pipeline.queries.scope import Filters, Scope, camera_names, read_scope, unindexed
+from pipeline.queries.scope import Filters, Scope, camera_names, read_scope
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.journeys import camera_mask
-from pipeline.store.rows import rows_with
+from pipeline.store.rows import rows_with, unindexed
 from reid.errors import InputError
 
 MAX_ROUTE = 20  # cameras; each is a join

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Unpack
 import numpy as np
 import sqlalchemy as sa
 
-from pipeline.queries.scope import Filters, Scope, read_scope, unindexed
+from pipeline.queries.scope import Filters, Scope, read_scope
 from pipeline.search.index import open_index, to_vectors
 from pipeline.search.photograph import Sought, embed_photograph
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.rows import rows_with
+from pipeline.store.rows import rows_with, unindexed
 from reid.errors import InputError
 
 if TYPE_CHECKING:

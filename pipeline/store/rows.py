@@ -37,3 +37,11 @@ def update_all(connection: sa.Connection, table: sa.Table, rows: dict[Any, dict[
     if rows:
         changes = [values | {"row_id": key} for key, values in rows.items()]
         connection.execute(sa.update(table).where(table.c.id == sa.bindparam("row_id")), changes)
+
+
+def unindexed(*conditions: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """Conditions to check on rows that were found another way.
+
+    Having no statistics, SQLite takes a camera or a model for rare, and would read all its rows for each look-up.
+    """
+    return sa.Grouping(sa.and_(*conditions)).is_(sa.true()) if conditions else sa.true()

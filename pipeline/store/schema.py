@@ -212,7 +212,7 @@ embeddings = Table(
     metadata,
     Column("id", Id, primary_key=True),  # a new or changed vector gets a higher one, which the search index follows
     _tracklet(unique=True),
-    _required("model", Text),  # a run's reid_fingerprint
+    _required("model", Text, index=True),  # a run's reid_fingerprint
     _required("vector", LargeBinary),  # little-endian float16, unit length
     sqlite_autoincrement=True,
 )

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from pipeline.matching.values import Decision, Sighting
 from pipeline.store import schema as s
-from pipeline.store.rows import rows_with
+from pipeline.store.rows import rows_with, unindexed
 from pipeline.times import utc
 from pipeline.updates import Pose
 
@@ -46,12 +46,16 @@ def list_tracklets(
 ) -> list[tuple[float, float, int]]:
     """The report time, entry time and id of the tracklets that meet `conditions`, in that order."""
     query = sa.select(*s.tracklets.c["reported_at", "entered_at", "id"]).join(s.embeddings)
-    rows = connection.execute(query.where(s.embeddings.c.model == model, *conditions))
+    rows = connection.execute(query.where(_by(model), *conditions))
     return sorted((reported.timestamp(), entered.timestamp(), id) for reported, entered, id in rows)
 
 
 def _embedded(model: str) -> sa.Select[*tuple[Any, ...]]:
-    return sa.select(s.tracklets, s.embeddings.c.vector).join(s.embeddings).where(s.embeddings.c.model == model)
+    return sa.select(s.tracklets, s.embeddings.c.vector).join(s.embeddings).where(_by(model))
+
+
+def _by(model: str) -> sa.ColumnElement[bool]:
+    return unindexed(s.embeddings.c.model == model)
 
 
 def _sighting(row: sa.Row[*tuple[Any, ...]]) -> Sighting:

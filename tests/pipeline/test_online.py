@@ -76,6 +76,22 @@ def test_a_camera_whose_footage_comes_late_gives_the_result_of_one_complete_run(
         assert (set(vehicles(store).values()) == partition(match_afterwards)) == late
 
 
+def test_two_recordings_far_apart_leave_what_is_stored_between_them_alone(store, monkeypatch):
+    monkeypatch.setattr("pipeline.rematching.HISTORY", 10)
+    save, first = open_site(store, TRAFFIC), TRAFFIC.sightings[0]
+    save(TRAFFIC.sightings)
+    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    before = set(vehicles(store).values())
+    days = [
+        replace(first, id=id, start=first.start + by, end=first.end + by, reported=first.reported + by)
+        for id, by in ((9998, -86_400), (9999, 86_400))
+    ]
+    save(days)
+    OnlineMatching(store, MODEL, 1.0).finish(hindsight=True)  # which would undo any match that it decided again
+    assert set(vehicles(store).values()) == before | {frozenset([9998]), frozenset([9999])}
+    assert count(store, *UNSETTLED) == 0
+
+
 def test_late_footage_is_solved_while_live_cameras_carry_on(store):
     save, matching = open_site(store, TRAFFIC), OnlineMatching(store, MODEL, 0.5)
     now = time.time()

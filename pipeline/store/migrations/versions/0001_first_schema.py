@@ -278,6 +278,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("tracklet_id", name="uq_embeddings_tracklet_id"),
         sqlite_autoincrement=True,
     )
+    op.create_index("ix_embeddings_model", "embeddings", ["model"])
     op.create_table(
         "matches",
         sa.Column("tracklet_id", ID, nullable=False),

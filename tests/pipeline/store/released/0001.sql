@@ -28,9 +28,9 @@ CREATE TABLE cameras (
 	clock_offset DOUBLE NOT NULL, 
 	CONSTRAINT pk_cameras PRIMARY KEY (id)
 );
+INSERT INTO "cameras" VALUES('east','a.mp4',51.503,-0.097,0.0);
 INSERT INTO "cameras" VALUES('mid','a.mp4',51.5,-0.097,0.0);
 INSERT INTO "cameras" VALUES('west','a.mp4',51.5,-0.1,0.0);
-INSERT INTO "cameras" VALUES('east','a.mp4',51.503,-0.097,0.0);
 CREATE TABLE candidates (
 	tracklet_id INTEGER NOT NULL, 
 	predecessor_id INTEGER NOT NULL, 
@@ -120,10 +120,10 @@ CREATE TABLE events (
 	tracklet_id INTEGER, 
 	other_id INTEGER
 );
-INSERT INTO "events" VALUES(1,'sighting','2027-01-02 06:00:34.333214',1,1,NULL);
-INSERT INTO "events" VALUES(2,'sighting','2027-01-02 06:00:34.335523',2,2,NULL);
-INSERT INTO "events" VALUES(3,'match','2027-01-02 06:00:34.338769',1,2,1);
-INSERT INTO "events" VALUES(4,'merge','2027-01-02 06:00:34.339535',1,NULL,2);
+INSERT INTO "events" VALUES(1,'sighting','2027-01-02 08:33:18.314153',1,1,NULL);
+INSERT INTO "events" VALUES(2,'sighting','2027-01-02 08:33:18.316499',2,2,NULL);
+INSERT INTO "events" VALUES(3,'match','2027-01-02 08:33:18.320171',1,2,1);
+INSERT INTO "events" VALUES(4,'merge','2027-01-02 08:33:18.320814',1,NULL,2);
 CREATE TABLE health (
 	camera_id TEXT NOT NULL, 
 	updated_at DATETIME NOT NULL, 
@@ -188,7 +188,7 @@ CREATE TABLE runs (
 	spool TEXT, 
 	report JSON
 );
-INSERT INTO "runs" VALUES(1,'2027-01-02 06:00:34.314772',NULL,'0.1.0','none',NULL,'none','["bus", "car", "truck"]','none',NULL,NULL,'model-a','none','none',0.5,NULL,NULL,NULL);
+INSERT INTO "runs" VALUES(1,'2027-01-02 08:33:18.296406',NULL,'0.1.0','none',NULL,'none','["bus", "car", "truck"]','none',NULL,NULL,'model-a','none','none',0.5,NULL,NULL,NULL);
 CREATE TABLE tracklets (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	"key" TEXT NOT NULL, 
@@ -243,6 +243,7 @@ CREATE INDEX ix_tracklets_reported_at ON tracklets (reported_at);
 CREATE INDEX ix_tracklets_unsettled ON tracklets (id) WHERE settled = 0;
 CREATE INDEX ix_candidates_predecessor_id ON candidates (predecessor_id);
 CREATE INDEX ix_corrections_other_id ON corrections (other_id);
+CREATE INDEX ix_embeddings_model ON embeddings (model);
 CREATE VIEW trajectories AS
 SELECT t.vehicle_id, t.camera_id, t.entered_at, t.left_at, round((julianday(t.left_at) - julianday(t.entered_at)) * 86400, 3) AS dwell_seconds,
        previous.camera_id AS previous_camera_id, m.travel_seconds, m.probability,
