@@ -1,6 +1,7 @@
-"""`python -m benchmarks.commands`: the main commands and HTTP routes on a database, and on one ten times as large.
+"""`python -m benchmarks.commands`: commands, HTTP routes and the page on a database, and on one ten times as large.
 
 The tracklets are simulated, with boxes, pictures and vectors of real size. Commands are timed whole, start-up included.
+The Re-ID commands work on the exported crops. The page needs Chromium.
 """
 
 import subprocess
@@ -20,28 +21,35 @@ import typer
 from benchmarks.feeding import BOXES, as_update, open_site, widened
 from benchmarks.simulator import Scenario, simulate
 from pipeline.crops.selection import encode
+from pipeline.matching.values import Sighting
 from pipeline.store.engine import Store
 from pipeline.store.rows import chunks
 from pipeline.store.updates import save_updates
 from reid.console import main, new_app
 from reid.embedder import Embedder
+from tests.browser import chromium
 from tests.servers import free_port, wait_for
 
 COMMANDS = (
-    "rematch",
-    "links",
-    "query vehicles",
-    "query vehicles --format json",
-    "query trajectory 1",
-    "query similar --tracklet 1",
-    "query flows --interval 15m",
-    "query counts --interval 15m",
-    "correct different 1 2",
-    "export --format aicity --out result.txt",
-    "export --format mot --out mot",
-    "export --format crops --out crops",
+    "pipeline.rematch",
+    "pipeline.links",
+    "pipeline.query vehicles",
+    "pipeline.query vehicles --format json",
+    "pipeline.query trajectory 1",
+    "pipeline.query similar --tracklet 1",
+    "pipeline.query flows --interval 15m",
+    "pipeline.query counts --interval 15m",
+    "pipeline.correct different 1 2",
+    "pipeline.export --format aicity --out result.txt",
+    "pipeline.export --format mot --out mot",
+    "pipeline.export --format crops --out crops",
+    "reid.benchmark --data crops",
+    "reid.benchmark --data crops --ap trapezoid",  # the vectors are now cached, so this is the scoring alone
+    "reid.benchmark --data crops --rerank",
+    "reid.draw ranked --data crops --worst --out ranked.png",
+    "reid.train --config fine-tune --data crops --set schedule.epochs=1",
 )
-ERASING = ("prune --vehicle 1", "prune --older-than-days 1")
+ERASING = ("pipeline.prune --vehicle 1", "pipeline.prune --older-than-days 1")
 ROUTES = (
     "vehicles?limit=60",
     "vehicles",
@@ -55,6 +63,13 @@ ROUTES = (
     "health",
     "events?after=0&follow=false",
 )
+VIEWS = {
+    "vehicles": ".card",
+    "vehicles?open=1": ".stop",
+    "flows": "tbody tr",
+    "review": "main img",
+    "cameras": "tbody tr",
+}
 
 app = new_app()
 
@@ -63,34 +78,41 @@ app = new_app()
 def commands(seconds: Annotated[int, typer.Option(help="Of traffic past 20 cameras, in the smaller.")] = 1800) -> None:
     small, large = (dict(_time_all(span)) for span in (seconds, 10 * seconds))
     for name in small:
-        print(f"{name:44} {small[name]:9.3f} {large[name]:9.3f} {large[name] / small[name]:6.1f}x")
+        print(f"{name:66} {small[name]:9.3f} {large[name]:9.3f} {large[name] / small[name]:6.1f}x")
 
 
 def _time_all(seconds: int) -> Iterator[tuple[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         yield "tracklets", _fill(Path(folder, "crosscam.db"), seconds)
         yield from ((command, _time_command(command, folder)) for command in COMMANDS)
-        with _serving(folder) as api:
-            yield from ((f"GET {route}", min(_time_request(api + route) for _ in range(2))) for route in ROUTES)
+        with _serving(folder) as site:
+            for route in ROUTES:
+                yield f"GET {route}", min(_time_request(f"{site}api/{route}") for _ in range(2))
+            yield from _time_views(site)
         yield from ((command, _time_command(command, folder)) for command in ERASING)
 
 
 def _fill(db: Path, seconds: int) -> int:
     traffic, embedder = simulate(Scenario(seconds=seconds, seed=4)), Embedder.load()
-    blotches = np.random.default_rng(0).integers(256, size=(3, 12, 16, 3), dtype=np.uint8)
-    jpegs = tuple(encode(np.asarray(cv2.resize(blotch, (80, 60)))) for blotch in blotches)
     with Store(db, create=True) as store:
         run = open_site(store, traffic, embedder.fingerprint)
         for some in chunks(traffic.sightings):
-            updates = [as_update(widened(one, embedder.dimension), BOXES, jpegs) for one in some]
+            updates = [as_update(widened(one, embedder.dimension), BOXES, _pictures(one)) for one in some]
             with store.writing() as connection:
                 save_updates(connection, updates, run, embedder.fingerprint)
     return len(traffic.sightings)
 
 
+def _pictures(sighting: Sighting) -> tuple[bytes, ...]:
+    """Three crops: blotches of colour that are as alike between sightings as their vectors are."""
+    random, look = np.random.default_rng(sighting.id), 128 + 400 * sighting.embedding.reshape(4, 8, 3)
+    views = (cv2.resize(look, (80, 60)) + random.normal(0, 6, (60, 80, 3)) for _ in range(3))
+    return tuple(encode(view.clip(0, 255).astype(np.uint8)) for view in views)
+
+
 def _time_command(command: str, folder: str) -> float:
     began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", *f"pipeline.{command}".split()], cwd=folder, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", *command.split()], cwd=folder, check=True, capture_output=True)
     return time.perf_counter() - began
 
 
@@ -101,21 +123,32 @@ def _time_request(url: str) -> float:
     return time.perf_counter() - began
 
 
+def _time_views(site: str) -> Iterator[tuple[str, float]]:
+    """From asking for the page, in a new tab, until the view shows its content."""
+    with chromium() as browser:
+        for view, content in VIEWS.items():
+            with browser.new_page() as page:
+                began = time.perf_counter()
+                page.goto(f"{site}#/{view}")
+                page.wait_for_selector(content)
+                yield f"the page: {view}", time.perf_counter() - began
+
+
 @contextmanager
 def _serving(folder: str) -> Iterator[str]:
     port = free_port()
-    api = f"http://127.0.0.1:{port}/api/"
+    site = f"http://127.0.0.1:{port}/"
 
     def answers() -> bool:
         with suppress(OSError):
-            return _time_request(api + "site") > 0
+            return _time_request(site + "api/site") > 0
         return False
 
     command = sys.executable, "-m", "pipeline.serve", "--port", str(port)
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             wait_for(answers)
-            yield api
+            yield site
         finally:
             server.terminate()
 

@@ -1,23 +1,30 @@
 """Simulated sightings as the updates that real cameras would send."""
 
 import functools
+import math
+import time
+from collections.abc import Iterator
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 
-from benchmarks.simulator import CLASSES, DIMENSION, Traffic
+from benchmarks.simulator import CLASSES, DIMENSION, EPOCH, Traffic
 from pipeline.config import Camera, Site
 from pipeline.defaults import DEFAULT_MIN_PROBABILITY
 from pipeline.matching.values import Sighting
+from pipeline.online import OnlineMatching
 from pipeline.store.engine import Store
 from pipeline.store.runs import start_run
 from pipeline.store.site import save_site
 from pipeline.store.updates import save_updates
 from pipeline.updates import Clip, Coverage, Crop, Observation, Tracklet, Update
+from reid.embedder import Embedder
 from reid.runtime import Floats
 
 CLIP = "simulated"
 BOXES = 25  # of a real tracklet: five seconds in view
+CROP_BYTES = 4000, 3000, 3000  # crops of about 80 pixels
 
 
 def open_site(store: Store, traffic: Traffic, model: str, located: bool = False) -> int:
@@ -37,6 +44,25 @@ def open_site(store: Store, traffic: Traffic, model: str, located: bool = False)
     return run
 
 
+def feed_live(
+    store: Store, run: int, matching: OnlineMatching, traffic: Traffic, embedder: Embedder
+) -> Iterator[tuple[int, float, float]]:
+    """For each second of traffic: its tracklets, and the seconds that storing and matching them took."""
+    random, reported = np.random.default_rng(0), np.array([sighting.reported for sighting in traffic.sightings])
+    for now in range(int(EPOCH) + 1, math.ceil(reported[-1])):
+        updates = [
+            as_update(widened(one, embedder.dimension), BOXES, tuple(map(random.bytes, CROP_BYTES)))
+            for one in traffic.sightings[slice(*reported.searchsorted([now - 1, now]))]
+        ]
+        began = time.perf_counter()
+        with store.writing() as connection:
+            saved = save_updates(connection, updates, run, embedder.fingerprint)
+        stored = time.perf_counter()
+        with mock.patch("pipeline.online.time", time=lambda now=now: now):  # so that it counts as live
+            matching.advance(saved, now)
+        yield len(updates), stored - began, time.perf_counter() - stored
+
+
 def widened(sighting: Sighting, dimension: int) -> Sighting:
     """With a vector as long as a real model's, and the same cosines."""
     return replace(sighting, embedding=_basis(dimension) @ sighting.embedding)
@@ -50,9 +76,7 @@ def _basis(dimension: int) -> Floats:
 def as_update(sighting: Sighting, boxes: int = 2, jpegs: tuple[bytes, ...] = (b"",)) -> Update:
     """The tracklet's key is the sighting's id."""
     times = np.linspace(sighting.start, sighting.end, boxes).tolist()
-    seen = tuple(
-        Observation(time, CLIP, 1 + 5 * index, 9.0 * index, 90, 64, 48, 0.8) for index, time in enumerate(times)
-    )
+    seen = tuple(Observation(at, CLIP, 1 + 5 * index, 9.0 * index, 90, 64, 48, 0.8) for index, at in enumerate(times))
     tracklet = Tracklet(
         key=str(sighting.id),
         sequence=1,

@@ -53,8 +53,8 @@ def networks(
             return unit_rows(torch.cat(parts).cpu().numpy())
 
         cosine = (plain(BATCH_SIZES[place.type][1]) * embedder.embed(images)).sum(axis=1)
-        slow = min(_seconds(plain, batch) for batch in BATCH_SIZES[place.type])
-        fast = min(_seconds(embedder.embed, images) for _ in range(3))
+        rounds = [(_seconds(plain, batch), _seconds(embedder.embed, images)) for batch in BATCH_SIZES[place.type]]
+        slow, fast = np.min(rounds, axis=0)
         print(
             f"{model}: {count / fast:.1f} crops a second in {embedder.runner.precision}, "
             f"literal {count / slow:.1f}: {slow / fast:.2f}x. "

@@ -86,8 +86,8 @@ def simulate(scenario: Scenario) -> Traffic:
         sightings=[replace(sighting, id=id) for id, (sighting, _) in enumerate(seen, 1)],
         vehicle_of={id: vehicle for id, (_, vehicle) in enumerate(seen, 1)},
         trips=world.trips,
-        locations={_name(index): (float(north), float(east)) for index, (east, north) in enumerate(degrees)},
-        jammed=(_name(world.jammed[0]), _name(world.jammed[1])),
+        locations={camera_name(index): (float(north), float(east)) for index, (east, north) in enumerate(degrees)},
+        jammed=(camera_name(world.jammed[0]), camera_name(world.jammed[1])),
     )
 
 
@@ -149,7 +149,7 @@ class _World:
                 travel *= scenario.jam.factor
             time += travel
             by_clocks = travel + self.clock_error[following] - self.clock_error[camera]
-            self.trips.append(Trip(_name(camera), _name(following), EPOCH + time, by_clocks))
+            self.trips.append(Trip(camera_name(camera), camera_name(following), EPOCH + time, by_clocks))
             camera, previous = following, camera
 
     def bearing(self, camera: int, other: int | None) -> float:
@@ -189,7 +189,7 @@ class _World:
             start, end = (EPOCH + time + self.clock_error[camera] + share * dwell for share in (first, last))
             sighting = Sighting(
                 id=0,
-                camera=_name(camera),
+                camera=camera_name(camera),
                 start=start,
                 end=end,
                 reported=end + 2,
@@ -204,5 +204,5 @@ class _World:
             self.seen.append((sighting, vehicle))
 
 
-def _name(camera: int) -> str:
+def camera_name(camera: int) -> str:
     return f"cam{camera:03}"

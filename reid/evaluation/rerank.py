@@ -17,12 +17,13 @@ def rerank(
     queries: Floats, gallery: Floats, k1: int = 20, k2: int = 6, original_weight: float = 0.3
 ) -> Iterator[Floats]:
     """Each query's similarities with the gallery, from unit vectors: one minus the paper's final distance."""
-    vectors = np.concatenate([queries, gallery])
+    # Where each image is looked up among all, a copy of each would take half the neighbours and four times as long.
+    vectors = gallery if np.array_equal(queries, gallery) else np.concatenate([queries, gallery])
     nearest, farthest = _neighbours(vectors, max(k1 + 1, k2))
     encoding = _encode(vectors, _expanded_sets(nearest, k1), farthest)
     local = nearest[:, :k2]
     encoding = _as_sets(local) @ encoding / local.shape[1]  # local query expansion
-    by_neighbour = encoding[len(queries) :].tocsc()
+    by_neighbour = encoding[-len(gallery) :].tocsc()
     for query, cosines in enumerate(cosine_rows(queries, gallery)):
         row = slice(*encoding.indptr[query : query + 2])
         shared = by_neighbour[:, encoding.indices[row]]

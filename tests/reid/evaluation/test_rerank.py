@@ -6,9 +6,9 @@ from reid.embedder import unit_rows
 from reid.evaluation.rerank import rerank
 
 
-def with_dense_sets(queries, gallery, k1, k2, weight):
+def with_dense_sets(vectors, k1, k2, weight):
     """The paper's steps, one image at a time."""
-    vectors = np.concatenate([queries, gallery]).astype(float)
+    vectors = vectors.astype(float)
     distance = ((vectors[:, None] - vectors) ** 2).sum(2)
     distance /= distance.max(1, keepdims=True)
     order = distance.argsort(1)
@@ -24,12 +24,17 @@ def with_dense_sets(queries, gallery, k1, k2, weight):
         V[p, members] = np.exp(-distance[p, members]) / np.exp(-distance[p, members]).sum()
     V = V[order[:, :k2]].mean(1)
     jaccard = 1 - np.minimum(V[:, None], V).sum(2) / np.maximum(V[:, None], V).sum(2)
-    return ((1 - weight) * jaccard + weight * distance)[: len(queries), len(queries) :]
+    return (1 - weight) * jaccard + weight * distance
 
 
 @given(st.integers(1, 10), st.integers(2, 50), st.integers(2, 20), st.integers(1, 6))
 def test_sparse_reranking_equals_the_papers_steps(query_count, gallery_count, k1, k2):
     random = np.random.default_rng([query_count, gallery_count])
     queries, gallery = (unit_rows(random.normal(size=(n, 6)).astype(np.float32)) for n in (query_count, gallery_count))
-    expected = 1 - with_dense_sets(queries, gallery, k1, k2, 0.3)
+    expected = 1 - with_dense_sets(np.vstack([queries, gallery]), k1, k2, 0.3)[:query_count, query_count:]
     np.testing.assert_allclose(list(rerank(queries, gallery, k1, k2)), expected, atol=1e-5)
+
+
+def test_a_set_that_is_looked_up_in_itself_counts_each_image_once():
+    vectors = unit_rows(np.random.default_rng(0).normal(size=(60, 6)).astype(np.float32))
+    np.testing.assert_allclose(list(rerank(vectors, vectors)), 1 - with_dense_sets(vectors, 20, 6, 0.3), atol=1e-5)
