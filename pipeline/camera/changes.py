@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,8 @@ from reid.runtime import Floats, Image, Window
 CELL = 8  # pixels a side: their mean is free of sensor noise, and the smallest detectable vehicle still shows in it
 STILL_LEVELS = 8  # of 255: a cell that differs by less has not changed
 MARGIN_CELLS = 4  # around a change, for the rest of the vehicle and for the road that makes it recognisable
-TILE_SIDES = (128, 192, 256, 320)  # pixels; few, because each size is compiled
+# Width and height, cheapest first: square, or wide as most vehicles are. They are few, because each is compiled.
+TILE_SIZES = (128, 128), (192, 128), (192, 192), (256, 192), (256, 256), (384, 256), (320, 320), (448, 320)
 CALL_PIXELS = 8000  # the fixed cost of one more call to the network, as pixels
 WORTHWHILE = 0.75  # of the whole picture's cost
 BELIEVED = 0.25  # confidence of a box that must not be left behind when its vehicle moves
@@ -40,8 +41,8 @@ def thumbnail_of(image: Image, input_size: tuple[int, int]) -> Image:
     return np.asarray(cv2.resize(image, (across, down), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def changed_tiles(thumbnail: Image, reference: Image, sides: tuple[int, ...]) -> list[Tile]:
-    """Square tiles that cover all that differs: none if nothing does, and the whole picture if that is cheaper."""
+def changed_tiles(thumbnail: Image, reference: Image, sizes: Sequence[tuple[int, int]]) -> list[Tile]:
+    """Tiles that cover all that differs: none if nothing does, and the whole picture if that is cheaper."""
     height, width = (CELL * cells for cells in thumbnail.shape[:2])
     changed = cv2.bitwise_not(cv2.inRange(cv2.absdiff(thumbnail, reference), (0,) * 3, (STILL_LEVELS - 1,) * 3))
     if not changed.any():
@@ -49,18 +50,18 @@ def changed_tiles(thumbnail: Image, reference: Image, sides: tuple[int, ...]) ->
     around = cv2.dilate(changed, np.ones((2 * MARGIN_CELLS + 1,) * 2, np.uint8))
     tiles, cost = [], 0
     for x, y, across, down, _ in (CELL * cv2.connectedComponentsWithStats(around)[2][1:]).tolist():
-        side = next((side for side in sides if max(across, down) <= side), None)
-        cost += side**2 + CALL_PIXELS if side else width * height
-        if side is None or cost > WORTHWHILE * width * height:
+        wide, high = next((size for size in sizes if across <= size[0] and down <= size[1]), (width, height))
+        cost += wide * high + CALL_PIXELS
+        if cost > WORTHWHILE * width * height:
             return [Tile((0, 0, width, height))]
-        left = min(max((x + (across - side) // 2) // CELL * CELL, 0), width - side)
-        top = min(max((y + (down - side) // 2) // CELL * CELL, 0), height - side)
+        left = min(max((x + (across - wide) // 2) // CELL * CELL, 0), width - wide)
+        top = min(max((y + (down - high) // 2) // CELL * CELL, 0), height - high)
         change = x + MARGIN_CELLS * CELL * (x > 0), y + MARGIN_CELLS * CELL * (y > 0)
         far = (
             x + across - MARGIN_CELLS * CELL * (x + across < width),
             y + down - MARGIN_CELLS * CELL * (y + down < height),
         )
-        tiles.append(Tile((left, top, left + side, top + side), (*change, *far)))
+        tiles.append(Tile((left, top, left + wide, top + high), (*change, *far)))
     return tiles
 
 

@@ -8,7 +8,7 @@ import supervision as sv
 
 from detectors import Detector
 from detectors.detector import stretch
-from pipeline.camera.changes import CELL, TILE_SIDES, Layer, Tile, changed_tiles, thumbnail_of
+from pipeline.camera.changes import CELL, TILE_SIZES, Layer, Tile, changed_tiles, thumbnail_of
 from pipeline.config import Camera
 from pipeline.video.decoding import slot
 from pipeline.video.frame import Converter, Frame
@@ -32,8 +32,11 @@ class View:
             self.window = int(left), int(top), int(right), int(bottom)
             self.zone = sv.PolygonZone((corners * frame_size).round().astype(np.int64), [sv.Position.CENTER])
         self.input_size = detector.input_size(self.window[2] - self.window[0], self.window[3] - self.window[1])
-        fitting = (side for side in TILE_SIDES if side <= min(self.input_size) and side % detector.stride == 0)
-        self.tile_sides = tuple(fitting) if detector.tiles else ()
+        self.tile_sizes = [
+            size
+            for size in (TILE_SIZES if detector.tiles else ())
+            if np.less_equal(size, self.input_size).all() and not np.mod(size, detector.stride).any()
+        ]
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Examiner:
         view = last.view if last else View(self._camera, self._detector, frame.size)
         (image, thumbnail), whole = self._picture(frame, view), (0, 0, *view.input_size)
         if last and frame.number > last.frame.number and _period(frame) == _period(last.frame):
-            layer, tiles = last.layer, changed_tiles(thumbnail, self._reference, view.tile_sides)
+            layer, tiles = last.layer, changed_tiles(thumbnail, self._reference, view.tile_sizes)
         else:
             layer, tiles, self._reference = None, [Tile(whole)], thumbnail.copy()
         refreshed, again = layer is None, functools.cache(lambda: self._detector.submit(image))

@@ -2,6 +2,7 @@
 
 import math
 import queue
+import sys
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -22,6 +23,7 @@ from reid.runtime import core_count
 QUEUED_UPDATES = 1024
 LIKELY_SIZE = 1920, 1080  # of a live camera: only its shape matters
 IDLE_SECONDS = 0.25
+SWITCH_SECONDS = 0.0005  # at Python's own 5 ms, a core idles while its worker waits for the interpreter
 CLOSING_SECONDS = 5.0  # for cameras to close their tracks; a stuck one is left behind, so a stop takes under 10 s
 
 
@@ -45,9 +47,7 @@ class Threads:
         }
         sizes |= {(a.camera, LIKELY_SIZE) for a in assignments if a.stretches is None}
         views = [View(camera, self._detector, size) for camera, size in sizes]
-        for width, height in {
-            size for view in views for size in (view.input_size, *zip(view.tile_sides, view.tile_sides, strict=True))
-        }:
+        for width, height in {size for view in views for size in (view.input_size, *view.tile_sizes)}:
             self._detector.runner.warm_up(height, width)
 
     def follow(self, stop: threading.Event) -> Generator[list[Update]]:
@@ -71,13 +71,15 @@ class Threads:
 @contextmanager
 def _one_thread_each() -> Iterator[None]:
     """The inference workers already fill the cores, so other libraries' own pools would only spin and compete."""
-    before = cv2.getNumThreads()
+    threads, seconds = cv2.getNumThreads(), sys.getswitchinterval()
     cv2.setNumThreads(1)
+    sys.setswitchinterval(SWITCH_SECONDS)
     try:
         with threadpool_limits(1, "blas"):
             yield
     finally:
-        cv2.setNumThreads(before)
+        cv2.setNumThreads(threads)
+        sys.setswitchinterval(seconds)
 
 
 def _follow_cameras(

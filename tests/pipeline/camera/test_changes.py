@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from detectors import Detector
-from pipeline.camera.changes import TILE_SIDES, Layer, Tile, changed_tiles, thumbnail_of
+from pipeline.camera.changes import TILE_SIZES, Layer, Tile, changed_tiles, thumbnail_of
 from pipeline.camera.examiner import Examiner
 from pipeline.config import Camera
 from pipeline.video.frame import Frame
@@ -16,12 +16,12 @@ SIZE = 640, 352
 WHOLE = 0, 0, *SIZE
 
 
-def windows_for(*patches, noise=0, sides=TILE_SIDES):
+def windows_for(*patches, noise=0, sizes=TILE_SIZES):
     before = np.full((*SIZE[::-1], 3), 100, np.uint8)
     after = (before + np.random.default_rng(0).normal(0, noise, before.shape)).astype(np.uint8)
     for x, y, side in patches:
         after[y : y + side, x : x + side, 2] = 220
-    return [tile.window for tile in changed_tiles(thumbnail_of(after, SIZE), thumbnail_of(before, SIZE), sides)]
+    return [tile.window for tile in changed_tiles(thumbnail_of(after, SIZE), thumbnail_of(before, SIZE), sizes)]
 
 
 def layer(window, *boxes, below=None):
@@ -37,7 +37,12 @@ def test_sensor_noise_is_no_change():
 def test_two_vehicles_far_apart_get_a_tile_each_and_a_busy_scene_is_taken_whole():
     assert [right - left for left, _, right, _ in windows_for((40, 40, 40), (450, 150, 100))] == [128, 192]
     assert windows_for(*((x, y, 40) for x in range(0, 640, 150) for y in (20, 200))) == [WHOLE]
-    assert windows_for((40, 40, 40), sides=()) == [WHOLE]
+    assert windows_for((40, 40, 40), sizes=()) == [WHOLE]
+
+
+def test_a_wide_change_gets_a_wide_tile():
+    ((left, top, right, bottom),) = windows_for((200, 120, 48), (248, 120, 48))
+    assert (right - left, bottom - top) == (192, 128)
 
 
 @given(st.lists(st.tuples(st.integers(0, 630), st.integers(0, 342), st.integers(10, 200)), min_size=1, max_size=4))
