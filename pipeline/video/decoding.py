@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,13 @@ from av.container import InputContainer
 
 from pipeline.video.frame import MAX_PIXELS, Frame
 from pipeline.video.opening import has_timestamps, video_stream
+from reid.runtime import core_count
 
 DEFAULT_FPS = 25.0  # for video that does not say
 MAX_HELD_PACKETS = 10_000  # while skipping to a resume point; keyframes are never that far apart in practice
+
+# More decoders than cores would evict each other's pictures from the cache. No turn is held while waiting for input.
+_turns = threading.Semaphore(core_count())
 
 
 @dataclass
@@ -74,7 +79,8 @@ def decode_packets(
     def frames_in(packet: av.Packet[Any] | None) -> Iterator[Frame]:
         nonlocal origin, last_slot, damaged
         try:
-            pictures = decoder.decode(packet)
+            with _turns:
+                pictures = decoder.decode(packet)
         except av.FFmpegError:
             tally.damaged += 1
             damaged = True
