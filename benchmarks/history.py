@@ -63,7 +63,9 @@ def generate(store: Store, tracklets: int, looks: Looks) -> None:
         add_events(connection, "sighting", [(1, 1, None)])
     for first in range(1, tracklets, 4000):
         with store.writing() as connection:
-            for table, rows in _traffic(first, 4000 * len(STOPS) // sum(STOPS), looks).items():
+            for table, rows in _traffic(
+                first, min(4000, tracklets + 1 - first) * len(STOPS) // sum(STOPS), looks
+            ).items():
                 insert_all(connection, table, rows)
 
 

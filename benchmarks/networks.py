@@ -17,13 +17,13 @@ from reid.checkpoint import Checkpoint
 from reid.console import DeviceOption, main, new_app
 from reid.embedder import Embedder, unit_rows
 from reid.images import list_images, read_image
-from reid.runtime import Floats, resolve_device
+from reid.runtime import Floats, Image, resolve_device
 from reid.training.batches import TrainingBatch, normalise
 from reid.training.learner import Learner
 from reid.training.processes import Processes
 from reid.training.recipe import load_recipe
 
-BATCH_SIZES = {"cpu": (1, 4, 16), "cuda": (16, 64, 256)}
+BATCH_SIZES = {"cpu": (1, 4, 16), "cuda": (16, 64, 256) * 2}  # a GPU is slow the first time at each size
 
 app = new_app()
 
@@ -36,8 +36,7 @@ def networks(
     count: Annotated[int, typer.Option(help="Crops to time. Use 1024 or more on a GPU.")] = 32,
     training: Annotated[bool, typer.Option(help="Also time a training step of 16 x 4 images.")] = False,
 ) -> None:
-    files = list_images(crops)
-    images = [read_image(files[index * max(len(files) // count, 1) % len(files)]) for index in range(count)]
+    images = sample_crops(crops, count)
     place = torch.device(resolve_device(device).removeprefix("torch-"))
     for model in models:
         embedder, checkpoint = Embedder.load(model, device), Checkpoint.open(model)
@@ -64,6 +63,12 @@ def networks(
         if training:
             ours, theirs = (_training_step(checkpoint, place, literally) for literally in (False, True))
             print(f"  a training step: {ours:.3f} s, literal in 32 bits {theirs:.3f} s: {theirs / ours:.2f}x")
+
+
+def sample_crops(folder: Path, count: int) -> list[Image]:
+    """Spread evenly over the folder, or going round it again."""
+    files = list_images(folder)
+    return [read_image(files[index * max(len(files) // count, 1) % len(files)]) for index in range(count)]
 
 
 def _training_step(checkpoint: Checkpoint, place: torch.device, literally: bool) -> float:

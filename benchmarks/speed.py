@@ -24,10 +24,7 @@ from pipeline.video.recording import read_clip
 from reid.console import main, new_app
 from reid.runtime import core_count
 
-PEERS = {
-    "cpu": ["--openvino --stride 3", "--openvino --stride 5", "--openvino --stride 1", "--stride 3"],
-    "cuda": ["--device cuda --stride 3", "--device cuda --stride 5", "--device cuda --stride 1"],
-}
+PEERS = "--openvino --stride 3", "--openvino --stride 5", "--openvino --stride 1", "--stride 3"
 BIT_RATES = {720: 2_000_000, 1080: 4_000_000}  # as IP cameras are commonly set
 
 app = new_app()
@@ -38,31 +35,33 @@ def speed(
     scenes: list[Path],
     weights: Annotated[Path, typer.Option(help="The detector, for both.")],
     rounds: int = 3,
-    device: Annotated[str, typer.Option(help="With cuda, our run on the CPU is shown too, to check against.")] = "cpu",
     peer: Annotated[Path | None, typer.Option(help="Another script with the arguments of stock_tracker.py.")] = None,
     wide: Annotated[bool, typer.Option(help="Also the peer's other settings.")] = False,
     capacity: Annotated[bool, typer.Option(help="Also the first scene with more cameras and larger frames.")] = False,
 ) -> None:
-    command: list[str | Path] = [peer] if peer else ["-m", "benchmarks.stock_tracker", "--weights", weights]
-    rival, *others = PEERS[device.partition(":")[0]]
     for scene in scenes:
-        cameras = scene / "cams.yaml"
-        run_crosscam(cameras, weights, device)  # fills the caches
-        pairs = [
-            (run_crosscam(cameras, weights, device), run_peer(command, scene, rival.split())) for _ in range(rounds)
-        ]
-        ours, theirs = zip(*pairs, strict=True)
-        seconds = statistics.median(run.seconds for run in ours)
-        print(f"{scene.name}: {ours[0].video_seconds:.0f} s of video, {core_count()} cores, medians of {rounds}")
-        _show("crosscam", ours, seconds)
-        _show(f"peer {rival}", theirs, seconds)
-        if device != "cpu":
-            _show("crosscam on the CPU, once", [run_crosscam(cameras, weights, "cpu")], seconds)
-        for options in others if wide else ():
-            _show(f"peer {options}, once", [run_peer(command, scene, options.split())], seconds)
-        print(f"  decoding alone: {_decoding_seconds(load_site(cameras).cameras):.1f} s", flush=True)
+        compare(scene, weights, "cpu", PEERS if wide else PEERS[:1], rounds, peer)
     if capacity:
-        _capacity(scenes[0], weights, device)
+        _capacity(scenes[0], weights)
+
+
+def compare(
+    scene: Path, weights: Path, device: str, peers: Sequence[str], rounds: int, peer: Path | None = None
+) -> Run:
+    """Print our times beside the peer's with each of these options, the first in turns. Returns one of our runs."""
+    command: list[str | Path] = [peer] if peer else ["-m", "benchmarks.stock_tracker", "--weights", weights]
+    cameras, (rival, *others) = scene / "cams.yaml", peers
+    run_crosscam(cameras, weights, device)  # fills the caches
+    pairs = [(run_crosscam(cameras, weights, device), run_peer(command, scene, rival.split())) for _ in range(rounds)]
+    ours, theirs = zip(*pairs, strict=True)
+    seconds = statistics.median(run.seconds for run in ours)
+    print(f"{scene.name}: {ours[0].video_seconds:.0f} s of video, {core_count()} cores, medians of {rounds}")
+    _show("crosscam", ours, seconds)
+    _show(f"peer {rival}", theirs, seconds)
+    for options in others:
+        _show(f"peer {options}, once", [run_peer(command, scene, options.split())], seconds)
+    print(f"  decoding alone: {_decoding_seconds(load_site(cameras).cameras):.1f} s", flush=True)
+    return pairs[0][0]
 
 
 def _show(name: str, runs: Sequence[Run], our_seconds: float) -> None:
@@ -89,7 +88,7 @@ def _decoding_seconds(cameras: Sequence[Camera]) -> float:
     return time.perf_counter() - began
 
 
-def _capacity(scene: Path, weights: Path, device: str) -> None:
+def _capacity(scene: Path, weights: Path) -> None:
     """The scene's videos, enlarged and encoded as a camera would. Speed as a multiple of real time is cameras."""
     sources = [Path(camera.source) for camera in load_site(scene / "cams.yaml").cameras]
     with tempfile.TemporaryDirectory() as folder:
@@ -98,7 +97,7 @@ def _capacity(scene: Path, weights: Path, device: str) -> None:
             for count in (1, 4, 16):
                 listed = [{"id": str(n), "source": v.name} for n, v in enumerate(islice(cycle(videos), count))]
                 (site := Path(folder, "cams.yaml")).write_text(yaml.safe_dump({"cameras": listed}))
-                run = run_crosscam(site, weights, device)
+                run = run_crosscam(site, weights, "cpu")
                 print(
                     f"{count} cameras of {scene.name} at {height}p: {run.seconds / count:.2f} s each, "
                     f"{run.video_seconds / run.seconds:.1f}x real time, peak {run.peak_gb:.2f} GB",

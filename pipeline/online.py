@@ -49,7 +49,7 @@ class OnlineMatching:
             embed_again(store, embedder)
         self._behind_seconds = behind_seconds
         self._matcher: Matcher | None = None
-        self._queue: list[tuple[float, int]] = []
+        self._queue: list[tuple[float, float, int]] = []  # reported, entered and id
         self._past: dict[int, tuple[float, float]] = {}
         self._solving: threading.Thread | None = None
         self._abandon, self._failed = threading.Event(), threading.Event()
@@ -58,7 +58,7 @@ class OnlineMatching:
         """Match what has been reported up to `watermark`. After an error, call again: it starts from the database."""
         matcher = self._take_matcher()
         for id, tracklet in saved.items():
-            heapq.heappush(self._queue, (tracklet.reported, id))
+            heapq.heappush(self._queue, (tracklet.reported, tracklet.boxes[0].time, id))
             if tracklet.reported < self._present():
                 self._past[id] = tracklet.boxes[0].time, tracklet.reported
         if watermark < math.inf:
@@ -80,10 +80,10 @@ class OnlineMatching:
         elif self._solving:
             self._solving.join()
         if hindsight and self._past:
-            self._past |= {id: (reported, reported) for reported, id in self._queue if id not in self._past}
+            self._past |= {id: (entered, reported) for reported, entered, id in self._queue}
             self._solve(self._past.values())
         else:
-            self._queue = sorted(item for item in self._queue if item[1] not in self._past)
+            self._queue = sorted(item for item in self._queue if item[2] not in self._past)
             self._feed(matcher, math.inf)
 
     def _take_matcher(self) -> Matcher:
@@ -100,7 +100,7 @@ class OnlineMatching:
         recorded = ~sa.exists().where(s.clips.c.id == s.tracklets.c.clip_id, live)
         with self._store.reading() as connection:
             layout = load_layout(connection)
-            self._queue = [(reported, id) for reported, _, id in list_tracklets(connection, self._model, unsettled)]
+            self._queue = list_tracklets(connection, self._model, unsettled)
             past = list_tracklets(connection, self._model, unsettled, recorded)
             history = load_history(connection, self._model, layout.locations, None, HISTORY)
         self._past = {id: (entered, reported) for reported, entered, id in past if reported < self._present()}
@@ -112,7 +112,7 @@ class OnlineMatching:
         while True:
             due: list[int] = []
             while self._queue and self._queue[0][0] < watermark and len(due) < FED_AT_ONCE:
-                due.append(heapq.heappop(self._queue)[1])
+                due.append(heapq.heappop(self._queue)[2])
             if due:
                 with self._store.reading() as connection:
                     matcher.add(load_sightings(connection, self._model, set(due)))

@@ -20,7 +20,7 @@ from pipeline.store.journeys import save_decisions
 from pipeline.store.lock import RunLock
 from pipeline.store.rows import chunks
 from pipeline.store.runs import last_run, start_run
-from pipeline.store.sightings import list_tracklets, load_history, load_sightings
+from pipeline.store.sightings import embedded_otherwise, list_tracklets, load_history, load_sightings
 from pipeline.store.site import load_layout
 from pipeline.times import utc
 from reid.errors import InputError
@@ -79,9 +79,8 @@ def match_again(
 
 def stale_tracklets(store: Store, model: str) -> list[int]:
     """Those whose vectors another model made."""
-    e = s.embeddings.c
-    with store.reading() as connection:  # `!=` would use no index, and read every vector
-        return list(connection.scalars(sa.select(e.tracklet_id).where((e.model < model) | (e.model > model))))
+    with store.reading() as connection:
+        return list(connection.scalars(embedded_otherwise(model)))
 
 
 def periods_around(store: Store, spans: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -41,9 +41,11 @@ def thumbnail_of(image: Image, input_size: tuple[int, int]) -> Image:
     return np.asarray(cv2.resize(image, (across, down), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def changed_tiles(thumbnail: Image, reference: Image, sizes: Sequence[tuple[int, int]]) -> list[Tile]:
+def changed_tiles(
+    thumbnail: Image, reference: Image, input_size: tuple[int, int], sizes: Sequence[tuple[int, int]]
+) -> list[Tile]:
     """Tiles that cover all that differs: none if nothing does, and the whole picture if that is cheaper."""
-    height, width = (CELL * cells for cells in thumbnail.shape[:2])
+    width, height = input_size
     changed = cv2.bitwise_not(cv2.inRange(cv2.absdiff(thumbnail, reference), (0,) * 3, (STILL_LEVELS - 1,) * 3))
     if not changed.any():
         return []
@@ -74,15 +76,15 @@ class Layer:
     """The width and height of the whole picture."""
     result: Future[Floats]
     below: Layer | None
-    whole: Callable[[], Future[Floats]]
-    """Runs the detector on the whole picture after all."""
+    whole: Callable[[], Future[Floats]] | None
+    """Runs the detector on the whole picture after all. Like `below`, it is None if the tile is the whole picture."""
 
     @cached_property
     def candidates(self) -> Floats:
         """For the whole picture. A standing vehicle that the tile cuts keeps its earlier box."""
         found = likely(self.result.result())
         found[:, :4] += np.tile(self.tile.window[:2], 2)
-        if self.below is None:
+        if self.below is None or self.whole is None:
             return found
         earlier, change = self.below.candidates, self.tile.change
         kept = earlier[~self._holds(earlier)]

@@ -71,7 +71,7 @@ class Examiner:
         view = last.view if last else View(self._camera, self._detector, frame.size)
         (image, thumbnail), whole = self._picture(frame, view), (0, 0, *view.input_size)
         if last and frame.number > last.frame.number and _period(frame) == _period(last.frame):
-            layer, tiles = last.layer, changed_tiles(thumbnail, self._reference, view.tile_sizes)
+            layer, tiles = last.layer, changed_tiles(thumbnail, self._reference, view.input_size, view.tile_sizes)
         else:
             layer, tiles, self._reference = None, [Tile(whole)], thumbnail.copy()
         refreshed, again = layer is None, functools.cache(lambda: self._detector.submit(image))
@@ -80,7 +80,8 @@ class Examiner:
             cells = slice(top // CELL, bottom // CELL), slice(left // CELL, right // CELL)
             self._reference[cells] = thumbnail[cells]
             result = self._detector.submit(image if isinstance(image, Cut) else _part(image, tile.window))
-            layer = Layer(tile, view.input_size, result, None if tile.window == whole else layer, again)
+            below = (None, None) if tile.window == whole else (layer, again)  # `again` keeps the pixels in memory
+            layer = Layer(tile, view.input_size, result, *below)
         assert layer
         self._last = Look(frame, view, thumbnail, layer, refreshed)
         return self._last

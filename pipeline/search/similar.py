@@ -16,6 +16,7 @@ from pipeline.search.photograph import Sought, embed_photograph
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.rows import rows_with, unindexed
+from pipeline.store.sightings import embedded_otherwise
 from reid.errors import InputError
 
 if TYPE_CHECKING:
@@ -132,7 +133,5 @@ def _rank(
 
 
 def _warn_of_other_models(connection: sa.Connection, model: str) -> None:
-    """The oldest and newest vectors tell of a change of model without a pass over them all."""
-    e = s.embeddings.c
-    if any(connection.scalar(sa.select(e.model).order_by(end).limit(1)) != model for end in (e.id, e.id.desc())):
+    if connection.scalar(embedded_otherwise(model).limit(1)):
         log.warning("tracklets that another Re-ID model embedded were not searched. pipeline.rematch embeds them again")

@@ -50,6 +50,11 @@ def list_tracklets(
     return sorted((reported.timestamp(), entered.timestamp(), id) for reported, entered, id in rows)
 
 
+def embedded_otherwise(model: str) -> sa.Select[int]:
+    """The tracklets whose vectors another model made. `!=` would use no index, and read every vector."""
+    return sa.select(s.embeddings.c.tracklet_id).where((s.embeddings.c.model < model) | (s.embeddings.c.model > model))
+
+
 def _embedded(model: str) -> sa.Select[*tuple[Any, ...]]:
     return sa.select(s.tracklets, s.embeddings.c.vector).join(s.embeddings).where(_by(model))
 

@@ -48,6 +48,8 @@ class Task:
     def __post_init__(self) -> None:
         if (pairs := len(self.draws[0].queries) * len(self.draws[0].gallery)) > MAX_PAIRS:
             raise InputError(f"that is {pairs:,} pairs of images to compare, and the limit is {MAX_PAIRS:,}")
+        if not pairs:
+            raise InputError("the queries or the gallery are empty, so there is nothing to score")
 
     @property
     def paths(self) -> list[Path]:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 HEADROOM = 1.25  # above the largest input seen in calibration
 # Times its range that a block's input may reach. A network that is still far from trained answers one crop in twenty
-# with far larger activations than usual, and clipping those at half their height or less ruins the vector.
+# with far larger activations than usual, and from about twice the range on, clipping them ruins the vector.
 MAX_EXCESS = 1.5
 
 

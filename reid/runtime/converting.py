@@ -5,13 +5,14 @@ import hashlib
 import os
 import tempfile
 import warnings
-from importlib.metadata import version
 from pathlib import Path
 
 import openvino as ov
 
 from reid.runtime.environment import cache_dir
-from reid.runtime.network import Network
+from reid.runtime.network import Network, file_digest
+
+TRACED_CODE = [Path(__file__).parents[2] / folder for folder in ("reid/models", "detectors")]
 
 
 @functools.cache
@@ -24,7 +25,7 @@ def converted_file(network: Network, height: int, width: int) -> Path:
     """The network, traced for pictures of this size."""
     if isinstance(network.source, Path):
         return network.source
-    name = hashlib.sha256(f"{network.key} {version('crosscam')} {ov.__version__}".encode()).hexdigest()[:16]
+    name = hashlib.sha256(f"{network.key} {_code_digest()} {ov.__version__}".encode()).hexdigest()[:16]
     path = cache_dir("converted") / f"{name}-{'any' if network.any_size else f'{height}x{width}'}.xml"
     if not path.exists():
         import torch
@@ -36,6 +37,11 @@ def converted_file(network: Network, height: int, width: int) -> Path:
             model = ov.convert_model(traced, input=[1, 3, -1, -1] if network.any_size else [1, 3, height, width])
         _save(model, path)
     return path
+
+
+def _code_digest() -> str:
+    """A version number would miss an update from git."""
+    return " ".join(file_digest(path) for folder in TRACED_CODE for path in sorted(folder.glob("*.py")))
 
 
 def _save(model: ov.Model, path: Path) -> None:

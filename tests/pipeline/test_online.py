@@ -1,12 +1,15 @@
 import math
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+import sqlalchemy as sa
 
 from benchmarks.feeding import as_update
+from benchmarks.history import Looks, generate
 from benchmarks.judging import journeys, match_afterwards, match_live
-from benchmarks.simulator import EPOCH, Scenario, simulate
+from benchmarks.simulator import DIMENSION, EPOCH, Scenario, simulate
 from pipeline.online import OnlineMatching
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
@@ -90,6 +93,34 @@ def test_two_recordings_far_apart_leave_what_is_stored_between_them_alone(store,
     OnlineMatching(store, MODEL, 1.0).finish(hindsight=True)  # which would undo any match that it decided again
     assert set(vehicles(store).values()) == before | {frozenset([9998]), frozenset([9999])}
     assert count(store, *UNSETTLED) == 0
+
+
+def test_hindsight_also_settles_a_vehicle_that_has_been_in_view_for_hours(store, monkeypatch):
+    monkeypatch.setattr("pipeline.rematching.HISTORY", 10)
+    save, first, now = open_site(store, TRAFFIC), TRAFFIC.sightings[0], EPOCH + 7200
+    save(TRAFFIC.sightings)
+    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    monkeypatch.setattr(time, "time", lambda: now)
+    old = replace(first, id=9998, start=EPOCH - 9000, end=EPOCH - 8995, reported=EPOCH - 8993)
+    matching = OnlineMatching(store, MODEL, 0.5)
+    deliver(save, matching, [old, replace(first, id=9999, end=now - 3, reported=now - 1)], math.inf)
+    matching.finish(hindsight=True)
+    assert count(store, *UNSETTLED) == 0
+
+
+def test_starting_and_matching_read_no_more_from_a_larger_database(tmp_path):
+    def steps(tracklets):
+        with Store(tmp_path / f"{tracklets}.db", create=True) as store:
+            generate(store, tracklets, Looks(SimpleNamespace(**vars(MODEL), dimension=DIMENSION)))
+            save, ticks = open_site(store, TRAFFIC), []
+            sa.event.listen(
+                store.engine, "checkout", lambda db, *_: db.set_progress_handler(lambda: ticks.append(1), 99)
+            )
+            matching = OnlineMatching(store, MODEL, 0.5)
+            deliver(save, matching, TRAFFIC.sightings, EPOCH + 400)
+        return len(ticks)
+
+    assert steps(18_000) == pytest.approx(steps(6000), rel=0.05)
 
 
 def test_late_footage_is_solved_while_live_cameras_carry_on(store):

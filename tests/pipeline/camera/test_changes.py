@@ -21,13 +21,13 @@ def windows_for(*patches, noise=0, sizes=TILE_SIZES):
     after = (before + np.random.default_rng(0).normal(0, noise, before.shape)).astype(np.uint8)
     for x, y, side in patches:
         after[y : y + side, x : x + side, 2] = 220
-    return [tile.window for tile in changed_tiles(thumbnail_of(after, SIZE), thumbnail_of(before, SIZE), sizes)]
+    return [tile.window for tile in changed_tiles(thumbnail_of(after, SIZE), thumbnail_of(before, SIZE), SIZE, sizes)]
 
 
 def layer(window, *boxes, below=None):
     result = Future()
     result.set_result(np.array([(*box, 0.9) for box in boxes], np.float32).reshape(-1, 5))
-    return Layer(Tile(window, (560, 200, 640, 240)), SIZE, result, below, whole=None)
+    return Layer(Tile(window, (560, 200, 640, 240)), SIZE, result, below, whole=Future)
 
 
 def test_sensor_noise_is_no_change():

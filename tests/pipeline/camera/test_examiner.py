@@ -2,16 +2,18 @@
 
 from dataclasses import replace
 from itertools import islice
+from unittest import mock
 
 import av
 import numpy as np
 import pytest
 import supervision as sv
 
-from detectors import load_detector
+from detectors import Detector, load_detector
 from pipeline.camera.examiner import Examiner
 from pipeline.config import Camera
 from pipeline.video.frame import Frame
+from tests.footage import BrightBoxes
 
 LOWER_RIGHT = (0.3, 0.4), (1, 0.4), (1, 1), (0.3, 1)
 
@@ -43,8 +45,23 @@ def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, reg
     assert np.percentile(overlaps, 10) > 0.9
 
 
-def test_a_still_frame_is_not_sent_to_the_device(detectors, pictures):
+def test_the_device_is_sent_unscaled_frames_but_not_the_still_ones(detectors, pictures):
     examiner = Examiner(Camera(id="a", source="a.mp4", region=LOWER_RIGHT), detectors[1])
     frames = [Frame(pictures[index], number, number / 5) for number, index in enumerate((0, 0, 1), 1)]
-    first, still, moved = (examiner.examine(frame).layer for frame in frames)
-    assert still is first and moved is not first
+    with mock.patch.object(runner := detectors[1].runner, "submit", wraps=runner.submit) as submit:
+        for frame in frames:
+            examiner.examine(frame).vehicles(detectors[1])
+    sent = [call.args[0] for call in submit.call_args_list]
+    assert [(cut.image.shape, cut.window, cut.size) for cut in sent] == [
+        ((288, 352, 3), (77, 92, 352, 288), (416, 288))
+    ] * 2
+
+
+def test_a_detector_whose_size_is_no_multiple_of_a_cell_is_given_all_of_each_frame():
+    runner = BrightBoxes()
+    examiner = Examiner(Camera(id="a", source="a.mp4"), Detector("boxes", ("car",), runner, (300, 300)))
+    with mock.patch.object(runner, "submit", wraps=runner.submit) as submit:
+        for number in (1, 2):
+            picture = av.VideoFrame.from_ndarray(np.full((90, 160, 3), 40 * number, np.uint8), "rgb24")
+            examiner.examine(Frame(picture, number, number / 5))
+    assert [call.args[0].shape for call in submit.call_args_list] == [(300, 300, 3)] * 2

@@ -67,6 +67,11 @@ def test_vehicleid_draws_one_gallery_image_for_each_vehicle_ten_times(vehicleid,
         assert sorted([*draw.queries, *draw.gallery]) == list(range(3 * vehicles))
 
 
+def test_an_empty_gallery_is_refused():
+    with pytest.raises(InputError, match="nothing to score"):
+        Task("folder", "cross-camera", samples("A1"), [Draw(np.arange(1), np.arange(0))])
+
+
 def test_a_protocol_of_another_set_is_refused(veri):
     with pytest.raises(InputError, match="Use image-to-track or image-to-image"):
         load_task(veri, protocol="small")
