@@ -1,4 +1,4 @@
-"""`python -m benchmarks.matching [accuracy] [jams] [growth] [sizes]`: the matcher on simulated traffic."""
+"""`python -m benchmarks.matching [accuracy] [jams] [sizes]`: the matcher on simulated traffic."""
 
 import math
 import sys
@@ -10,9 +10,7 @@ import numpy as np
 
 from benchmarks.judging import best_threshold_errors, identity_errors, match_afterwards, match_live, share_right
 from benchmarks.simulator import EPOCH, Jam, Scenario, Traffic, simulate
-from pipeline.defaults import DEFAULT_MIN_PROBABILITY
 from pipeline.matching.links import summarise_link
-from pipeline.matching.matcher import Matcher
 from pipeline.matching.values import Decision
 
 SEEDS = (1, 2, 3)
@@ -61,23 +59,6 @@ def jams() -> None:
         print(f"  learned {learned:.1f}, true {true:.1f}: {learned / true - 1:+.1%}")
 
 
-def growth() -> None:
-    """From when the matcher's memory is full, over ten times as much history."""
-    period = 3000
-    traffic = simulate(Scenario(seed=SEEDS[0], seconds=21 * period))
-    matcher = Matcher(traffic.layout(), DEFAULT_MIN_PROBABILITY)
-    print("Processor milliseconds a tracklet, matched live")
-    for index in range(21):
-        end = EPOCH + (index + 1) * period
-        batch = [sighting for sighting in traffic.sightings if end - period <= sighting.reported < end]
-        began = time.process_time()
-        matcher.add(batch)
-        matcher.advance(end)
-        if index in (0, 2, 10, 20):
-            history = sum(sighting.reported < end - period for sighting in traffic.sightings)
-            print(f"  after {history} tracklets: {1000 * (time.process_time() - began) / len(batch):.2f}")
-
-
 def sizes() -> None:
     print("Sites of other sizes, matched live")
     for cameras in (3, 200):
@@ -90,6 +71,6 @@ def sizes() -> None:
 
 
 if __name__ == "__main__":
-    for measure in (accuracy, jams, growth, sizes):
+    for measure in (accuracy, jams, sizes):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()
