@@ -11,15 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipeline.config import load_site
-from pipeline.evaluation.scores import Evaluation, evaluate_tracking, score_rows
+from pipeline.evaluation.scores import Evaluation, score_rows
 from pipeline.evaluation.truth import read_truth
-from pipeline.exporting.frames import camera_ids, rows_by_frame
+from pipeline.exporting.frames import Rows, camera_ids, camera_rows
 from pipeline.store.engine import Store
-
-NO_ROWS = np.empty((0, 6))
 
 
 @dataclass(frozen=True)
@@ -30,8 +27,8 @@ class Run:
     peak_gb: float
     scores: Evaluation | None
     video_seconds: float = 0.0
-    rows: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    """Each camera's boxes, frame by frame, as a truth file has them."""
+    rows: dict[str, Rows] = field(default_factory=dict)
+    """Each camera's boxes, frame by frame."""
 
 
 def run_crosscam(cameras: Path, weights: Path, device: str = "auto") -> Run:
@@ -42,11 +39,8 @@ def run_crosscam(cameras: Path, weights: Path, device: str = "auto") -> Run:
         _, wall, peak = _measure("-m", "pipeline.run", *options)
         done = json.loads(report.read_text())
         with Store(db) as store, store.reading() as connection:
-            rows = {
-                id: np.vstack([NO_ROWS, *(part[:, :6] for part in rows_by_frame(connection, id))])
-                for id in camera_ids(connection)
-            }
-            scores = evaluate_tracking(store, truth) if truth.exists() else None
+            rows = {camera: camera_rows(connection, camera) for camera in camera_ids(connection)}
+    scores = score_rows(read_truth(truth, list(rows)), rows) if truth.exists() else None
     seconds = done["processing_seconds"]
     return Run(seconds, wall - seconds, peak, scores, done["video_seconds"], rows)
 
@@ -56,7 +50,7 @@ def run_peer(peer: Sequence[str | Path], scene: Path, options: Sequence[str]) ->
     cameras = [camera.id for camera in load_site(scene / "cams.yaml").cameras]
     with tempfile.TemporaryDirectory() as folder:
         printed, wall, peak = _measure(*peer, scene, out := Path(folder, "peer.txt"), *options)
-        found = dict.fromkeys(cameras, NO_ROWS) | read_truth(out, cameras)
+        found = dict.fromkeys(cameras, np.empty((0, 6))) | read_truth(out, cameras)
     seconds = json.loads(printed.splitlines()[-1])["seconds"]
     return Run(seconds, wall - seconds, peak, score_rows(read_truth(scene / "truth.txt", cameras), found))
 

@@ -11,7 +11,7 @@ from trackers import eval as metrics
 
 from pipeline.evaluation.cityflow import apply_protocol
 from pipeline.evaluation.truth import read_truth
-from pipeline.exporting.frames import Rows, camera_ids, rows_by_frame
+from pipeline.exporting.frames import Rows, camera_ids, camera_rows
 from pipeline.store.engine import Store
 from reid.errors import InputError
 
@@ -47,7 +47,7 @@ def evaluate_tracking(store: Store, truth: str | Path, protocol: Literal["all", 
         raise InputError(f"unknown protocol {protocol!r}. Use all or cityflow")
     with store.reading() as connection:
         labels = read_truth(Path(truth), camera_ids(connection))
-        found = {camera: np.vstack([np.empty((0, 7)), *rows_by_frame(connection, camera)]) for camera in labels}
+        found = {camera: camera_rows(connection, camera) for camera in labels}
         if protocol == "cityflow":
             found = apply_protocol(connection, found)
     return score_rows(labels, found)

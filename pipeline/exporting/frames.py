@@ -54,6 +54,11 @@ def tracklet_rows(connection: sa.Connection, camera: str) -> Iterator[Rows]:
         yield np.column_stack([frames, np.full(len(frames), vehicle), *filled])
 
 
+def camera_rows(connection: sa.Connection, camera: str) -> Rows:
+    """All of a camera's rows at once, in order of frame. There may be none."""
+    return np.vstack([np.empty((0, 7)), *rows_by_frame(connection, camera)])
+
+
 def rows_by_frame(connection: sa.Connection, camera: str) -> Iterator[Rows]:
     """The same rows in order of frame, a batch at a time, so that memory does not grow with the recording."""
     held: list[Rows] = []

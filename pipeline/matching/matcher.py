@@ -54,11 +54,6 @@ class Matcher:
         self._added = 0
         self._now = -math.inf
 
-    @property
-    def horizon(self) -> float:
-        """The longest trip that can be matched, in seconds."""
-        return self._priors.horizon
-
     def add(self, sightings: Iterable[Sighting]) -> None:
         """In any order. A later report of a tracklet replaces an earlier one."""
         for sighting in sightings:
@@ -109,7 +104,7 @@ class Matcher:
     def _settles_at(self, rows: Array) -> Array:
         """A vehicle that stays in view is settled once no predecessor could still be remembered."""
         leaves = rows["reported"] + self._pace.patience_seconds
-        return np.asarray(np.where(rows["final"], leaves, rows["start"] + self.horizon))
+        return np.asarray(np.where(rows["final"], leaves, rows["start"] + self._priors.horizon))
 
     def _step(self, arrivals: list[Sighting], last: bool) -> dict[int, Decision]:
         changed = {}
@@ -117,7 +112,7 @@ class Matcher:
             self._admit(arrivals)
         index = find(self._rows["id"], np.array([sighting.id for sighting in arrivals], dtype=int))
         for sighting, row in zip(arrivals, index, strict=True):
-            if sighting.id in self._decisions and sighting.reported > sighting.start + self.horizon:
+            if sighting.id in self._decisions and sighting.reported > sighting.start + self._priors.horizon:
                 changed[sighting.id] = replace(self._decisions[sighting.id], settled=True)
             else:
                 self._rows["open"][row], self._rows["claims"][row] = True, False
@@ -165,7 +160,7 @@ class Matcher:
         """Keep what could still be matched, and each camera's sightings that are nearest in time."""
         rows = self._rows
         earliest = rows["start"][rows["open"]].min(initial=self._now - self._pace.patience_seconds)
-        needed = rows["at_hand"] & (~rows["final"] | (rows["end"] > earliest - self.horizon))
+        needed = rows["at_hand"] & (~rows["final"] | (rows["end"] > earliest - self._priors.horizon))
         needed[np.flatnonzero(rows["at_hand"] & rows["moved"])[-COHORT:]] = True
         for id in rows["id"][rows["at_hand"] & ~needed].tolist():
             del self._vectors[id]

@@ -9,7 +9,7 @@ import supervision as sv
 
 import pipeline
 from pipeline.evaluation.truth import read_truth
-from pipeline.exporting.frames import camera_ids, rows_by_frame
+from pipeline.exporting.frames import camera_ids, camera_rows
 
 
 def scores(db, truth):
@@ -22,7 +22,7 @@ def marked_vehicles_followed(db, marks):
     found = defaultdict(list)
     with pipeline.Store(db) as store, store.reading() as connection:
         for camera, marked in read_truth(marks, camera_ids(connection)).items():
-            ours = np.vstack(list(rows_by_frame(connection, camera)))
+            ours = camera_rows(connection, camera)
             for mark in marked:
                 same_frame = ours[ours[:, 0] == mark[0]]
                 overlap = sv.box_iou_batch(sv.xywh_to_xyxy(mark[None, 2:6]), sv.xywh_to_xyxy(same_frame[:, 2:6]))[0]
