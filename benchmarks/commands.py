@@ -21,7 +21,7 @@ import typer
 from benchmarks.feeding import BOXES, as_update, open_site, widened
 from benchmarks.simulator import Scenario, simulate
 from pipeline.crops.selection import encode
-from pipeline.matching.values import Sighting
+from pipeline.matching.values import TrackletFeatures
 from pipeline.store.engine import Store
 from pipeline.store.rows import chunks
 from pipeline.store.updates import save_updates
@@ -96,16 +96,16 @@ def _fill(db: Path, seconds: int) -> int:
     traffic, embedder = simulate(Scenario(seconds=seconds, seed=4)), Embedder.load()
     with Store(db, create=True) as store:
         run = open_site(store, traffic, embedder.fingerprint)
-        for some in chunks(traffic.sightings):
+        for some in chunks(traffic.tracklets):
             updates = [as_update(widened(one, embedder.dimension), BOXES, _pictures(one)) for one in some]
             with store.writing() as connection:
                 save_updates(connection, updates, run, embedder.fingerprint)
-    return len(traffic.sightings)
+    return len(traffic.tracklets)
 
 
-def _pictures(sighting: Sighting) -> tuple[bytes, ...]:
+def _pictures(tracklet: TrackletFeatures) -> tuple[bytes, ...]:
     """Three crops: blotches of colour that are as alike between sightings as their vectors are."""
-    random, look = np.random.default_rng(sighting.id), 128 + 400 * sighting.embedding.reshape(4, 8, 3)
+    random, look = np.random.default_rng(tracklet.id), 128 + 400 * tracklet.embedding.reshape(4, 8, 3)
     views = (cv2.resize(look, (80, 60)) + random.normal(0, 6, (60, 80, 3)) for _ in range(3))
     return tuple(encode(view.clip(0, 255).astype(np.uint8)) for view in views)
 

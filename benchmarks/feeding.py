@@ -11,14 +11,14 @@ import numpy as np
 
 from benchmarks.simulator import CLASSES, DIMENSION, EPOCH, Traffic
 from pipeline.config import Camera, Site
-from pipeline.defaults import DEFAULT_MIN_PROBABILITY
-from pipeline.matching.values import Sighting
-from pipeline.online import OnlineMatching
+from pipeline.identity.online import OnlineMatching
+from pipeline.matching.values import TrackletFeatures
 from pipeline.store.engine import Store
 from pipeline.store.runs import start_run
 from pipeline.store.site import save_site
 from pipeline.store.updates import save_updates
-from pipeline.updates import Clip, Coverage, Crop, Observation, Tracklet, Update
+from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
+from pipeline.values.updates import Clip, Coverage, Crop, Observation, Tracklet, Update
 from reid.embedder import Embedder
 from reid.runtime import Floats
 
@@ -29,7 +29,7 @@ CROP_BYTES = 4000, 3000, 3000  # crops of about 80 pixels
 
 def open_site(store: Store, traffic: Traffic, model: str, located: bool = False) -> int:
     """Store the cameras, a clip for each that spans all the traffic, and a run, whose id is returned."""
-    start, end = min(s.start for s in traffic.sightings), traffic.sightings[-1].reported
+    start, end = min(s.start for s in traffic.tracklets), traffic.tracklets[-1].reported
     coverage = Coverage(Clip(CLIP, CLIP, start, "settings"), end - start, round(25 * (end - start)), finished=True)
     cameras = tuple(
         Camera(id=id, source=CLIP, location=place) for id, place in traffic.layout(located).locations.items()
@@ -48,24 +48,24 @@ def feed_live(
     store: Store, run: int, matching: OnlineMatching, traffic: Traffic, embedder: Embedder
 ) -> Iterator[tuple[int, float, float]]:
     """For each second of traffic: its tracklets, and the seconds that storing and matching them took."""
-    random, reported = np.random.default_rng(0), np.array([sighting.reported for sighting in traffic.sightings])
+    random, reported = np.random.default_rng(0), np.array([features.reported for features in traffic.tracklets])
     for now in range(int(EPOCH) + 1, math.ceil(reported[-1])):
         updates = [
             as_update(widened(one, embedder.dimension), BOXES, tuple(map(random.bytes, CROP_BYTES)))
-            for one in traffic.sightings[slice(*reported.searchsorted([now - 1, now]))]
+            for one in traffic.tracklets[slice(*reported.searchsorted([now - 1, now]))]
         ]
         began = time.perf_counter()
         with store.writing() as connection:
             saved = save_updates(connection, updates, run, embedder.fingerprint)
         stored = time.perf_counter()
-        with mock.patch("pipeline.online.time", time=lambda now=now: now):  # so that it counts as live
+        with mock.patch("pipeline.identity.online.time", time=lambda now=now: now):  # so that it counts as live
             matching.advance(saved, now)
         yield len(updates), stored - began, time.perf_counter() - stored
 
 
-def widened(sighting: Sighting, dimension: int) -> Sighting:
+def widened(features: TrackletFeatures, dimension: int) -> TrackletFeatures:
     """With a vector as long as a real model's, and the same cosines."""
-    return replace(sighting, embedding=_basis(dimension) @ sighting.embedding)
+    return replace(features, embedding=_basis(dimension) @ features.embedding)
 
 
 @functools.cache
@@ -73,22 +73,22 @@ def _basis(dimension: int) -> Floats:
     return np.linalg.qr(np.random.default_rng(0).normal(size=(dimension, DIMENSION)))[0].astype(np.float32)
 
 
-def as_update(sighting: Sighting, boxes: int = 2, jpegs: tuple[bytes, ...] = (b"",)) -> Update:
+def as_update(features: TrackletFeatures, boxes: int = 2, jpegs: tuple[bytes, ...] = (b"",)) -> Update:
     """The tracklet's key is the sighting's id."""
-    times = np.linspace(sighting.start, sighting.end, boxes).tolist()
+    times = np.linspace(features.start, features.end, boxes).tolist()
     seen = tuple(Observation(at, CLIP, 1 + 5 * index, 9.0 * index, 90, 64, 48, 0.8) for index, at in enumerate(times))
     tracklet = Tracklet(
-        key=str(sighting.id),
+        key=str(features.id),
         sequence=1,
-        final=sighting.final,
-        reported=float(sighting.reported),
+        final=features.final,
+        reported=float(features.reported),
         boxes=seen,
-        entry=sighting.entry,
-        exit=sighting.exit,
-        direction="right" if sighting.moved else None,
-        vehicle_class=sighting.vehicle_class,
+        entry=features.entry,
+        exit=features.exit,
+        direction="right" if features.moved else None,
+        vehicle_class=features.vehicle_class,
         colour="grey",
-        crops=tuple(Crop(seen[0], float(sighting.quality), jpeg, None) for jpeg in jpegs),
-        embedding=sighting.embedding.astype(np.float32),
+        crops=tuple(Crop(seen[0], float(features.quality), jpeg, None) for jpeg in jpegs),
+        embedding=features.embedding.astype(np.float32),
     )
-    return Update(sighting.camera, tracklet.reported, (tracklet,))
+    return Update(features.camera, tracklet.reported, (tracklet,))

@@ -12,7 +12,7 @@ import typer
 from benchmarks.networks import networks, sample_crops
 from benchmarks.runs import run_crosscam
 from benchmarks.speed import compare
-from pipeline.evaluation.scores import score_rows
+from pipeline.evaluate.scores import score_rows
 from reid.console import main, new_app
 from reid.embedder import Embedder
 from reid.runtime import resolve_device

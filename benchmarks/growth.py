@@ -13,9 +13,9 @@ import typer
 from benchmarks.feeding import feed_live, open_site
 from benchmarks.history import CAMERAS, Looks, generate
 from benchmarks.simulator import Scenario, simulate
-from pipeline.defaults import DEFAULT_MIN_PROBABILITY
-from pipeline.online import OnlineMatching
+from pipeline.identity.online import OnlineMatching
 from pipeline.store.engine import Store
+from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
 from reid.console import main, new_app
 from reid.embedder import Embedder
 

@@ -14,7 +14,7 @@ from pipeline.store.events import add_events
 from pipeline.store.journeys import camera_mask
 from pipeline.store.rows import insert_all
 from pipeline.store.runs import start_run
-from pipeline.vocabulary import COLOURS
+from pipeline.values.vocabulary import COLOURS
 from reid.embedder import Embedder, unit_rows
 from reid.images import list_images
 from reid.runtime import Floats

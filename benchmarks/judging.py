@@ -9,44 +9,46 @@ from scipy.sparse import csr_array, eye_array, hstack
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from benchmarks.simulator import Traffic
-from pipeline.defaults import DEFAULT_MIN_PROBABILITY
-from pipeline.matching.chains import Constraints, Stay, build_chains
+from pipeline.matching.chains import Constraints, TrackletSpan, build_chains
 from pipeline.matching.hindsight import match_with_hindsight
 from pipeline.matching.matcher import Matcher
 from pipeline.matching.priors import HORIZON_SECONDS
-from pipeline.matching.values import Decision, Layout, Sighting
+from pipeline.matching.values import Decision, Layout, TrackletFeatures
+from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
 
 
-def match_live(sightings: Sequence[Sighting], layout: Layout) -> list[Decision]:
+def match_live(tracklets: Sequence[TrackletFeatures], layout: Layout) -> list[Decision]:
     """The settled decisions of the matcher that runs beside live cameras."""
     matcher = Matcher(layout, DEFAULT_MIN_PROBABILITY)
-    matcher.add(sightings)
+    matcher.add(tracklets)
     return matcher.advance(math.inf)
 
 
-def match_afterwards(sightings: Sequence[Sighting], layout: Layout, without: Iterable[str] = ()) -> list[Decision]:
+def match_afterwards(
+    tracklets: Sequence[TrackletFeatures], layout: Layout, without: Iterable[str] = ()
+) -> list[Decision]:
     """The decisions of a rematch."""
     batches = match_with_hindsight(
-        layout, DEFAULT_MIN_PROBABILITY, lambda: [sorted(sightings, key=lambda s: s.start)], without=without
+        layout, DEFAULT_MIN_PROBABILITY, lambda: [sorted(tracklets, key=lambda s: s.start)], without=without
     )
     return [decision for batch in batches for decision in batch]
 
 
-def journeys(sightings: Sequence[Sighting], decisions: Iterable[Decision]) -> list[list[int]]:
+def journeys(tracklets: Sequence[TrackletFeatures], decisions: Iterable[Decision]) -> list[list[int]]:
     """Tracklet ids by vehicle, as the store would assemble them."""
-    stays = {s.id: Stay(s.start, s.end, s.camera, s.id) for s in sightings}
+    spans = {s.id: TrackletSpan(s.start, s.end, s.camera, s.id) for s in tracklets}
     accepted = {(d.predecessor, d.tracklet): d.probability for d in decisions if d.predecessor and d.accepted}
-    return build_chains(stays, accepted, Constraints())
+    return build_chains(spans, accepted, Constraints())
 
 
 def identity_errors(traffic: Traffic, decisions: Iterable[Decision]) -> int:
     """Tracklets under the wrong id, once found and true vehicles are paired off as well as possible, as in IDF1."""
-    chains = journeys(traffic.sightings, decisions)
+    chains = journeys(traffic.tracklets, decisions)
     shared = Counter((row, traffic.vehicle_of[id]) for row, chain in enumerate(chains) for id in chain)
     rows, columns = np.transpose(list(shared))
     # A spare column for each found vehicle lets it stay unpaired, and the extra 1 keeps its zero from being dropped.
     table = hstack([csr_array((np.add(list(shared.values()), 1), (rows, columns))), eye_array(len(chains))]).tocsr()
-    return len(traffic.sightings) - int(
+    return len(traffic.tracklets) - int(
         table[min_weight_full_bipartite_matching(table, maximize=True)].sum() - len(chains)
     )
 
@@ -54,9 +56,9 @@ def identity_errors(traffic: Traffic, decisions: Iterable[Decision]) -> int:
 def best_threshold_errors(traffic: Traffic, remove_camera_means: bool = False) -> int:
     """The errors of matching by cosine alone, most alike first, at whichever threshold suits this very traffic best."""
     ids, start, end, cameras = (
-        np.array([getattr(s, key) for s in traffic.sightings]) for key in ("id", "start", "end", "camera")
+        np.array([getattr(s, key) for s in traffic.tracklets]) for key in ("id", "start", "end", "camera")
     )
-    vectors = np.array([s.embedding for s in traffic.sightings])
+    vectors = np.array([s.embedding for s in traffic.tracklets])
     for camera in set(cameras) if remove_camera_means else ():
         vectors[cameras == camera] -= vectors[cameras == camera].mean(axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

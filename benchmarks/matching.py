@@ -19,26 +19,26 @@ LEFT_OUT = ("appearance", "route", "direction", "rejoining", "class", "bias", "q
 
 def accuracy() -> None:
     traffics = [simulate(Scenario(seed=seed)) for seed in SEEDS]
-    print(f"Identity errors among {sum(len(traffic.sightings) for traffic in traffics)} tracklets of 20 cameras")
+    print(f"Identity errors among {sum(len(traffic.tracklets) for traffic in traffics)} tracklets of 20 cameras")
     for centred in (False, True):
         errors = sum(best_threshold_errors(traffic, centred) for traffic in traffics)
         print(f"  best threshold on appearance{', camera means removed' if centred else ''}: {errors}")
     for name, match in (("live", match_live), ("hindsight", match_afterwards)):
-        answers = [(traffic, match(traffic.sightings, traffic.layout())) for traffic in traffics]
+        answers = [(traffic, match(traffic.tracklets, traffic.layout())) for traffic in traffics]
         print(f"  {name}: {sum(identity_errors(*answer) for answer in answers)}")
         for low, high in ((0.4, 0.6), (0.6, 0.85), (0.85, 0.95), (0.95, 1)):
             shares, counts = zip(*(share_right(*answer, low, high) for answer in answers), strict=True)
             print(f"    given {low} to {high}: {np.average(shares, weights=counts):.1%} of {sum(counts)} are right")
-    located = sum(identity_errors(t, match_afterwards(t.sightings, t.layout(located=True))) for t in traffics)
+    located = sum(identity_errors(t, match_afterwards(t.tracklets, t.layout(located=True))) for t in traffics)
     print(f"  hindsight, with locations: {located}")
     for source in LEFT_OUT:
-        errors = sum(identity_errors(t, match_afterwards(t.sightings, t.layout(), [source])) for t in traffics)
+        errors = sum(identity_errors(t, match_afterwards(t.tracklets, t.layout(), [source])) for t in traffics)
         print(f"  hindsight, without {source}: {errors}")
 
 
 def slow_trips(traffic: Traffic, decisions: Sequence[Decision], jam: Jam) -> tuple[float, float]:
     """The 85th-percentile travel time on the jammed road: as learned by the end, and as driven since the jam began."""
-    by_id = {sighting.id: sighting for sighting in traffic.sightings}
+    by_id = {tracklet.id: tracklet for tracklet in traffic.tracklets}
     matched = [(by_id[d.predecessor], by_id[d.tracklet]) for d in decisions if d.predecessor and d.accepted]
     found = sorted((b.start, b.start - a.end) for a, b in matched if (a.camera, b.camera) == traffic.jammed)
     driven = [
@@ -55,7 +55,7 @@ def jams() -> None:
     print("85th-percentile seconds on a road that became five times slower, matched live")
     for seed in SEEDS:
         traffic = simulate(Scenario(seed=seed, seconds=3000, jam=jam))
-        learned, true = slow_trips(traffic, match_live(traffic.sightings, traffic.layout()), jam)
+        learned, true = slow_trips(traffic, match_live(traffic.tracklets, traffic.layout()), jam)
         print(f"  learned {learned:.1f}, true {true:.1f}: {learned / true - 1:+.1%}")
 
 
@@ -64,8 +64,8 @@ def sizes() -> None:
     for cameras in (3, 200):
         traffic = simulate(replace(Scenario(seed=SEEDS[0]), cameras=cameras))
         began = time.process_time()
-        decisions = match_live(traffic.sightings, traffic.layout())
-        milliseconds, total = 1000 * (time.process_time() - began), len(traffic.sightings)
+        decisions = match_live(traffic.tracklets, traffic.layout())
+        milliseconds, total = 1000 * (time.process_time() - began), len(traffic.tracklets)
         wrong = math.ceil(1000 * identity_errors(traffic, decisions) / total) / 10
         print(f"  {cameras} cameras, {total} tracklets: {wrong}% wrong ids, {milliseconds / total:.2f} ms each")
 

@@ -15,15 +15,15 @@ import sqlalchemy as sa
 import typer
 
 from benchmarks.history import CAMERAS, START, Looks, generate
-from pipeline.queries.counts import count_vehicles
-from pipeline.queries.flows import measure_flows
-from pipeline.queries.overview import describe_site
-from pipeline.queries.review import doubtful_matches
-from pipeline.queries.trajectory import get_trajectory
-from pipeline.queries.vehicles import find_vehicles
-from pipeline.search.index import rebuild_index, to_vectors
-from pipeline.search.photograph import Sought
-from pipeline.search.similar import find_similar
+from pipeline.query.counts import count_vehicles
+from pipeline.query.flows import measure_flows
+from pipeline.query.overview import describe_site
+from pipeline.query.review import doubtful_matches
+from pipeline.query.search.index import rebuild_index, to_vectors
+from pipeline.query.search.photograph import Sought
+from pipeline.query.search.similar import find_similar
+from pipeline.query.trajectory import get_trajectory
+from pipeline.query.vehicles import find_vehicles
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from reid.console import main, new_app

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.config import load_site
-from pipeline.evaluation.scores import Evaluation, score_rows
-from pipeline.evaluation.truth import read_truth
-from pipeline.exporting.frames import Rows, camera_ids, camera_rows
+from pipeline.evaluate.scores import Evaluation, score_rows
+from pipeline.evaluate.truth import read_truth
+from pipeline.export.frames import Rows, camera_ids, camera_rows
 from pipeline.store.engine import Store
 
 

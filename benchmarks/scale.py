@@ -14,11 +14,11 @@ import typer
 from benchmarks.feeding import feed_live, open_site
 from benchmarks.judging import identity_errors
 from benchmarks.simulator import Scenario, simulate
-from pipeline.defaults import DEFAULT_MIN_PROBABILITY
+from pipeline.identity.online import OnlineMatching
 from pipeline.matching.values import Decision
-from pipeline.online import OnlineMatching
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
 from reid.console import main, new_app
 from reid.embedder import Embedder
 
@@ -61,7 +61,7 @@ def scale(
                 Decision(keys[m.tracklet_id], keys[m.predecessor_id], 1, True)
                 for m in connection.execute(sa.select(s.matches))
             ]
-    wrong = identity_errors(traffic, matches) / len(traffic.sightings)
+    wrong = identity_errors(traffic, matches) / len(traffic.tracklets)
     print(f"{(size or 0) / len(keys):,.0f} bytes a tracklet; {wrong:.1%} wrong ids")
 
 

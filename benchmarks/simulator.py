@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
-from pipeline.matching.values import Layout, Sighting
-from pipeline.updates import Pose
+from pipeline.matching.values import Layout, TrackletFeatures
+from pipeline.values.updates import Pose
 
 EPOCH = 1_772_438_400.0  # 2026-03-02 08:00 UTC
 SPACING_METRES = 350
@@ -61,7 +61,7 @@ class Trip:
 
 @dataclass(frozen=True)
 class Traffic:
-    sightings: list[Sighting]
+    tracklets: list[TrackletFeatures]
     """In order of report."""
     vehicle_of: dict[int, int]
     trips: list[Trip]
@@ -83,7 +83,7 @@ def simulate(scenario: Scenario) -> Traffic:
     seen = sorted((item for item in world.seen if item[0].end < EPOCH + scenario.seconds), key=lambda s: s[0].reported)
     degrees = world.places / METRES_PER_DEGREE
     return Traffic(
-        sightings=[replace(sighting, id=id) for id, (sighting, _) in enumerate(seen, 1)],
+        tracklets=[replace(tracklet, id=id) for id, (tracklet, _) in enumerate(seen, 1)],
         vehicle_of={id: vehicle for id, (_, vehicle) in enumerate(seen, 1)},
         trips=world.trips,
         locations={camera_name(index): (float(north), float(east)) for index, (east, north) in enumerate(degrees)},
@@ -114,7 +114,7 @@ class _World:
         self.tint = [0.8 * self.direction() for _ in range(count)]
         self.looks = [(self.direction(), random.choice(len(CLASSES), p=CLASS_SHARES)) for _ in range(LOOKS)]
         self.fleets = [self.direction() for _ in range(FLEETS)]
-        self.seen: list[tuple[Sighting, int]] = []
+        self.seen: list[tuple[TrackletFeatures, int]] = []
         self.trips: list[Trip] = []
 
     def direction(self) -> Vector:
@@ -187,7 +187,7 @@ class _World:
             blur = self.scenario.noise * (0.35 + 18 / quality)
             vector = self.common + self.tint[camera] + look + blur * self.direction()
             start, end = (EPOCH + time + self.clock_error[camera] + share * dwell for share in (first, last))
-            sighting = Sighting(
+            tracklet = TrackletFeatures(
                 id=0,
                 camera=camera_name(camera),
                 start=start,
@@ -201,7 +201,7 @@ class _World:
                 exit=pose(last),
                 embedding=(vector / np.linalg.norm(vector)).astype(np.float32),
             )
-            self.seen.append((sighting, vehicle))
+            self.seen.append((tracklet, vehicle))
 
 
 def camera_name(camera: int) -> str:

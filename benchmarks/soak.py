@@ -25,9 +25,9 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 
-from pipeline.health import camera_health
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.health import camera_health
 from reid.console import main, new_app
 from tests.footage import FPS, encode, write_site
 from tests.servers import MediaMtx, wait_for

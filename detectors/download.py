@@ -6,8 +6,8 @@ import os
 import zipfile
 from pathlib import Path
 
-from reid.files import replacing
 from reid.runtime import InputError, cache_dir
+from reid.runtime.files import replacing
 
 log = logging.getLogger(__name__)
 

@@ -24,7 +24,7 @@ def check(
 
     site = load_site(cameras, db=db, detector=detector, reid=reid, device=device)
 
-    from pipeline.checking import check_site
+    from pipeline.job.preflight import check_site
 
     findings = check_site(site, out)
     for finding in findings:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipeline.wording import count
+from pipeline.values.wording import count
 from reid.console import main, new_app, stderr
 
 app = new_app()
@@ -17,7 +17,7 @@ def cityflow(
     out: Annotated[Path, typer.Option(help="The cameras file to write.")] = Path("cams.yaml"),
 ) -> None:
     """Write the cameras file for a scenario of your copy of CityFlow."""
-    from pipeline.evaluation.cityflow import write_cityflow_site
+    from pipeline.evaluate.cityflow import write_cityflow_site
 
     stderr.print(f"Wrote {count(write_cityflow_site(scenario, out), 'camera')} to {out}.")
 

@@ -1,6 +1,10 @@
 """The `crosscam` console script: every `python -m` command, as a sub-command."""
 
-from pipeline import check, cityflow, correct, demo, evaluate, export, links, prune, query, rematch, run, serve
+from pipeline import check, cityflow, correct, links, prune, rematch, run, serve
+from pipeline.demo import __main__ as demo
+from pipeline.evaluate import __main__ as evaluate
+from pipeline.export import __main__ as export
+from pipeline.query import __main__ as query
 from reid import benchmark, draw, embed, to_onnx, train
 from reid.console import main, new_app
 

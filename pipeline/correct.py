@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from pipeline.defaults import DEFAULT_DB
 from pipeline.options import Db
+from pipeline.values.defaults import DEFAULT_DB
 from reid.console import main, new_app
 
 app = new_app()
@@ -21,7 +21,7 @@ def correct(
     db: Db = DEFAULT_DB,
 ) -> None:
     """Say that two tracklets are the same vehicle or different ones, or undo that. Rematching keeps to it."""
-    from pipeline.corrections import correct_match
+    from pipeline.identity.corrections import correct_match
     from pipeline.store.engine import Store
 
     with Store(db) as store:

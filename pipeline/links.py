@@ -2,8 +2,8 @@
 
 import typer
 
-from pipeline.defaults import DEFAULT_DB
 from pipeline.options import Db
+from pipeline.values.defaults import DEFAULT_DB
 from reid.console import main, new_app
 
 app = new_app()
@@ -12,7 +12,7 @@ app = new_app()
 @app.command()
 def links(db: Db = DEFAULT_DB) -> None:
     """Print the learned links and their travel times, in the form of the cameras file."""
-    from pipeline.learned import as_yaml, learned_links
+    from pipeline.identity.learned_links import as_yaml, learned_links
     from pipeline.store.engine import Store
 
     with Store(db) as store:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from pipeline.defaults import DEFAULT_DB
 from pipeline.options import Db
-from pipeline.wording import count
+from pipeline.values.defaults import DEFAULT_DB
+from pipeline.values.wording import count
 from reid.console import main, new_app
 from reid.errors import InputError
 
@@ -30,10 +30,10 @@ def prune(
     if older_than_days is not None and not 0 <= older_than_days <= 15_000:
         raise InputError("--older-than-days must be between 0 and 15000")
 
-    from pipeline.pruning import erase_before, erase_vehicles
-    from pipeline.queries.scope import site_zone
+    from pipeline.job.retention import erase_before, erase_vehicles
     from pipeline.store.engine import Store
-    from pipeline.times import parse_time
+    from pipeline.store.periods import site_zone
+    from pipeline.values.times import parse_time
 
     with Store(db) as store:
         if vehicle:

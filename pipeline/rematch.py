@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from pipeline.defaults import DEFAULT_DB
 from pipeline.options import Db
-from pipeline.wording import count
+from pipeline.values.defaults import DEFAULT_DB
+from pipeline.values.wording import count
 from reid.console import DeviceOption, main, new_app
 
 app = new_app()
@@ -22,7 +22,7 @@ def rematch(
     device: DeviceOption = "auto",
 ) -> None:
     """Solve a period again with hindsight and no video. Corrections hold, and unchanged vehicles keep their ids."""
-    from pipeline.rematching import match_again
+    from pipeline.identity.rematch import match_again
     from pipeline.store.engine import Store
 
     with Store(db) as store:

@@ -11,7 +11,7 @@ import typer
 
 from reid.console import main, new_app
 from reid.errors import InputError
-from reid.files import replacing
+from reid.runtime.files import replacing
 
 app = new_app()
 
@@ -42,8 +42,8 @@ def run(
     if report:
         _check_report(report, cameras, site.db)
 
-    from pipeline.job import track
-    from pipeline.progress import progress_display, summary
+    from pipeline.job.loop import track
+    from pipeline.job.progress import progress_display, summary
 
     with progress_display() as show:
         outcome = track(site, stop=stop, on_progress=show)

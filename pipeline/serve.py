@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from pipeline.defaults import DEFAULT_DB
 from pipeline.options import Db, SearchDetector, SearchReid
+from pipeline.values.defaults import DEFAULT_DB
 from reid.console import DeviceOption, main, new_app
 
 app = new_app()

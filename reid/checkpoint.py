@@ -14,8 +14,8 @@ from safetensors import SafetensorError, safe_open
 
 from reid.architecture import Architecture
 from reid.errors import InputError
-from reid.files import replacing
 from reid.preprocessing import Preprocessing
+from reid.runtime.files import replacing
 from reid.settings import Settings, validate
 
 if TYPE_CHECKING:

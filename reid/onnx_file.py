@@ -7,8 +7,8 @@ from pathlib import Path
 
 from reid.checkpoint import Checkpoint
 from reid.errors import InputError
-from reid.files import replacing, require_suffix
 from reid.preprocessing import Preprocessing
+from reid.runtime.files import replacing, require_suffix
 from reid.settings import parse_yaml, validate
 
 _PREPROCESSING_KEY = "crosscam.preprocessing"

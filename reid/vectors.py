@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from reid.embedder import Embedder
-from reid.files import replacing, require_suffix
 from reid.progress import progress_bar
 from reid.runtime import Floats, cache_dir
+from reid.runtime.files import replacing, require_suffix
 
 
 def write_vectors(embedder: Embedder, images: Sequence[Path], out: Path) -> Floats:

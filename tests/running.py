@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline import job
 from pipeline.config import load_site
+from pipeline.job import loop
 from reid.embedder import Embedder
 from tests.footage import BrightBoxes, box_detector
 
@@ -25,10 +25,10 @@ shared_embedder = functools.cache(Embedder.load)
 def run(monkeypatch, tmp_path):
     """`run(cameras_file)` is the main job, in this process, with the box detector and the real Re-ID model."""
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    monkeypatch.setattr(job, "load_detector", box_detector)
+    monkeypatch.setattr(loop, "load_detector", box_detector)
     monkeypatch.setattr(Embedder, "load", shared_embedder)
     shared_embedder("mcf-light", "auto", None)
-    return lambda path, stop=None, on_progress=None, **overrides: job.track(
+    return lambda path, stop=None, on_progress=None, **overrides: loop.track(
         load_site(path, **overrides), stop=stop, on_progress=on_progress
     )
 
@@ -85,5 +85,5 @@ if __name__ == "__main__":
     from pipeline.camera import worker
 
     worker.CURSOR_SECONDS = 0.2
-    job.load_detector = lambda *_: box_detector(runner=SlowBoxes() if os.environ["SLOWLY"] else None)
+    loop.load_detector = lambda *_: box_detector(runner=SlowBoxes() if os.environ["SLOWLY"] else None)
     command.main(command.app)

@@ -5,11 +5,11 @@ import threading
 from contextlib import closing, suppress
 
 from detectors import Detector
-from pipeline.camera.assignment import Assignment
-from pipeline.camera.examiner import Examiner, Look
-from pipeline.camera.logbook import Reading
+from pipeline.camera.motion_gate import MotionGate, PendingDetections
 from pipeline.camera.source import read_camera
-from pipeline.stopwatch import Stopwatch
+from pipeline.camera.stopwatch import Stopwatch
+from pipeline.camera.stream_monitor import Reading
+from pipeline.camera.workload import Workload
 
 POLL_SECONDS = 0.25
 
@@ -17,15 +17,15 @@ POLL_SECONDS = 0.25
 class Reader:
     """Waits while its queue is full. A live camera's frames meanwhile grow stale, and its source drops them."""
 
-    def __init__(self, assignment: Assignment, detector: Detector, stopwatch: Stopwatch, ahead: int) -> None:
-        self._assignment, self._stopwatch = assignment, stopwatch
-        self._examiner = Examiner(assignment.camera, detector)
-        self._queue: queue.Queue[tuple[Reading, Look | None] | BaseException] = queue.Queue(ahead)
+    def __init__(self, workload: Workload, detector: Detector, stopwatch: Stopwatch, ahead: int) -> None:
+        self._workload, self._stopwatch = workload, stopwatch
+        self._gate = MotionGate(workload.camera, detector)
+        self._queue: queue.Queue[tuple[Reading, PendingDetections | None] | BaseException] = queue.Queue(ahead)
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._read, name=f"read {assignment.camera.id}", daemon=True)
+        self._thread = threading.Thread(target=self._read, name=f"read {workload.camera.id}", daemon=True)
         self._thread.start()
 
-    def next(self) -> tuple[Reading, Look | None] | None:
+    def next(self) -> tuple[Reading, PendingDetections | None] | None:
         """A reading, with its frame's look; None if none comes soon. Raises `StopIteration` after the last."""
         try:
             item = self._queue.get(timeout=POLL_SECONDS)
@@ -42,16 +42,16 @@ class Reader:
 
     def _read(self) -> None:
         try:
-            with closing(read_camera(self._assignment, self._closed)) as readings:
+            with closing(read_camera(self._workload, self._closed)) as readings:
                 while not self._closed.is_set():
                     with self._stopwatch("decode"):
                         reading = next(readings)
-                        look = self._examiner.examine(reading.frame) if reading.frame else None
-                    self._put((reading, look))
+                        pending = self._gate.examine(reading.frame) if reading.frame else None
+                    self._put((reading, pending))
         except BaseException as error:
             self._put(error)
 
-    def _put(self, item: tuple[Reading, Look | None] | BaseException) -> None:
+    def _put(self, item: tuple[Reading, PendingDetections | None] | BaseException) -> None:
         while not self._closed.is_set():
             with suppress(queue.Full):
                 return self._queue.put(item, timeout=POLL_SECONDS)

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 
-from pipeline.camera.assignment import Assignment, Stretch
-from pipeline.camera.logbook import GAP_SECONDS, Logbook, Reading
+from pipeline.camera.stream_monitor import GAP_SECONDS, Reading, StreamMonitor
+from pipeline.camera.workload import Stretch, Workload
 from pipeline.config import Camera
-from pipeline.updates import Coverage, Outage
+from pipeline.values.updates import Coverage, Outage
 from pipeline.video.decoding import Tally
 from pipeline.video.live import read_stream
 from pipeline.video.recording import read_clip
@@ -16,12 +16,12 @@ from reid.errors import InputError
 RETRY_SECONDS = 0.5, 15.0  # the first wait and the longest
 
 
-def read_camera(assignment: Assignment, stop: threading.Event) -> Generator[Reading]:
+def read_camera(workload: Workload, stop: threading.Event) -> Generator[Reading]:
     """Until the recordings end, or for a live camera until `stop` is set."""
-    if assignment.stretches is None:
-        yield from _read_live(assignment.camera, stop)
-    for stretch in assignment.stretches or ():
-        yield from _read_stretch(stretch, assignment.camera)
+    if workload.stretches is None:
+        yield from _read_live(workload.camera, stop)
+    for stretch in workload.stretches or ():
+        yield from _read_stretch(stretch, workload.camera)
 
 
 def _read_stretch(stretch: Stretch, camera: Camera) -> Iterator[Reading]:
@@ -41,14 +41,14 @@ def _read_stretch(stretch: Stretch, camera: Camera) -> Iterator[Reading]:
 
 
 def _read_live(camera: Camera, stop: threading.Event) -> Iterator[Reading]:
-    logbook, wait = Logbook(camera, time.time()), 0.0
+    monitor, wait = StreamMonitor(camera, time.time()), 0.0
     while not stop.wait(wait):
         first = None
         try:
             for arrival in read_stream(camera, stop):
                 first = first or time.monotonic()
-                yield from logbook.arrive(arrival, time.time())
+                yield from monitor.arrive(arrival, time.time())
         except InputError as error:
-            yield from logbook.disconnect(str(error))
+            yield from monitor.disconnect(str(error))
         lasted = time.monotonic() - first if first else 0.0
         wait = min(max(RETRY_SECONDS[0], 2 * wait - lasted), RETRY_SECONDS[1])

@@ -13,10 +13,10 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from detectors import Detector
-from pipeline.camera.assignment import Assignment
-from pipeline.camera.examiner import View
+from pipeline.camera.motion_gate import View
 from pipeline.camera.worker import follow_camera
-from pipeline.updates import Update
+from pipeline.camera.workload import Workload
+from pipeline.values.updates import Update
 from reid.embedder import Embedder
 from reid.runtime import core_count
 
@@ -32,20 +32,18 @@ class Threads:
 
     def __init__(self, detector: Detector, embedder: Embedder) -> None:
         self._detector, self._embedder = detector, embedder
-        self._assignments: Sequence[Assignment] = ()
+        self._workloads: Sequence[Workload] = ()
         self.precisions = {
             "backend": detector.runner.backend,
             "detector_precision": detector.runner.precision,
             "reid_precision": embedder.runner.precision,
         }
 
-    def prepare(self, assignments: Sequence[Assignment]) -> None:
+    def prepare(self, workloads: Sequence[Workload]) -> None:
         """Compile the detector for the sizes that are known, so that no camera waits for that with frames piling up."""
-        self._assignments = assignments
-        sizes = {
-            (a.camera, stretch.clip.size) for a in assignments for stretch in a.stretches or () if stretch.clip.size
-        }
-        sizes |= {(a.camera, LIKELY_SIZE) for a in assignments if a.stretches is None}
+        self._workloads = workloads
+        sizes = {(a.camera, stretch.clip.size) for a in workloads for stretch in a.stretches or () if stretch.clip.size}
+        sizes |= {(a.camera, LIKELY_SIZE) for a in workloads if a.stretches is None}
         views = [View(camera, self._detector, size) for camera, size in sizes]
         for width, height in {size for view in views for size in (view.input_size, *view.tile_sizes)}:
             self._detector.runner.warm_up(height, width)
@@ -55,7 +53,7 @@ class Threads:
         counted = self._busy_seconds()
         with (
             _one_thread_each(),
-            closing(_follow_cameras(self._assignments, self._detector, self._embedder, stop)) as batches,
+            closing(_follow_cameras(self._workloads, self._detector, self._embedder, stop)) as batches,
         ):
             for updates in batches:
                 if updates:  # the networks serve all cameras, so their time rides on whichever update is next
@@ -83,10 +81,10 @@ def _one_thread_each() -> Iterator[None]:
 
 
 def _follow_cameras(
-    assignments: Sequence[Assignment], detector: Detector, embedder: Embedder, stop: threading.Event
+    workloads: Sequence[Workload], detector: Detector, embedder: Embedder, stop: threading.Event
 ) -> Generator[list[Update]]:
     updates: queue.Queue[Update | BaseException | None] = queue.Queue(QUEUED_UPDATES)
-    ahead = max(3, min(2 * core_count() // len(assignments), 32))  # enough frames in flight to fill every core
+    ahead = max(3, min(2 * core_count() // len(workloads), 32))  # enough frames in flight to fill every core
 
     ending, abandoned = threading.Event(), threading.Event()
 
@@ -96,20 +94,20 @@ def _follow_cameras(
                 return updates.put(item, timeout=IDLE_SECONDS)
         return None
 
-    def work(assignment: Assignment) -> None:
+    def work(workload: Workload) -> None:
         try:
-            for update in follow_camera(assignment, detector, embedder, ending, ahead):
+            for update in follow_camera(workload, detector, embedder, ending, ahead):
                 send(update)
         except BaseException as error:
             send(error)
         send(None)
 
     threads = [
-        threading.Thread(target=work, args=[each], name=f"track {each.camera.id}", daemon=True) for each in assignments
+        threading.Thread(target=work, args=[each], name=f"track {each.camera.id}", daemon=True) for each in workloads
     ]
     for thread in threads:
         thread.start()
-    running, deadline = len(assignments), math.inf
+    running, deadline = len(workloads), math.inf
     failures: list[BaseException] = []
     try:
         while running and time.monotonic() < deadline:

@@ -8,8 +8,8 @@ import numpy as np
 
 from pipeline.crops.colour import vehicle_colour
 from pipeline.tracking import Track
-from pipeline.updates import Crop, Observation, Pose, Tracklet
-from pipeline.vocabulary import DIRECTIONS
+from pipeline.values.updates import Crop, Observation, Pose, Tracklet
+from pipeline.values.vocabulary import DIRECTIONS
 from reid.runtime import Floats
 
 SMOOTHING_SECONDS = 0.3  # a box's size is averaged with its neighbours' over about this long

@@ -8,13 +8,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from detectors import Detector
-from pipeline.camera.assignment import Assignment
-from pipeline.camera.examiner import Look
-from pipeline.camera.follower import Follower
-from pipeline.camera.logbook import STALE_SECONDS, Reading
+from pipeline.camera.motion_gate import PendingDetections
 from pipeline.camera.reader import Reader
-from pipeline.stopwatch import Stopwatch
-from pipeline.updates import Coverage, Cursor, Outage, Tracklet, Update
+from pipeline.camera.stopwatch import Stopwatch
+from pipeline.camera.stream_monitor import STALE_SECONDS, Reading
+from pipeline.camera.tracklet_builder import TrackletBuilder
+from pipeline.camera.workload import Workload
+from pipeline.values.updates import Coverage, Cursor, Outage, Tracklet, Update
 from reid.embedder import Embedder
 
 UPDATE_SECONDS = 1.0  # of video between updates, when no tracklet prompts one
@@ -22,12 +22,12 @@ CURSOR_SECONDS = 3.0  # of our time between cursors: the most work that a crash 
 
 
 def follow_camera(
-    assignment: Assignment, detector: Detector, embedder: Embedder, stop: threading.Event, ahead: int = 4
+    workload: Workload, detector: Detector, embedder: Embedder, stop: threading.Event, ahead: int = 4
 ) -> Iterator[Update]:
     """Updates until the recordings end or `stop` is set. `ahead` is how many frames may be in the detector at once."""
     stopwatch = Stopwatch()
-    worker = _Worker(assignment, detector, embedder, stopwatch)
-    with closing(Reader(assignment, detector, stopwatch, ahead)) as reader:
+    worker = _Worker(workload, detector, embedder, stopwatch)
+    with closing(Reader(workload, detector, stopwatch, ahead)) as reader:
         while not stop.is_set():
             try:
                 item = reader.next()
@@ -40,10 +40,10 @@ def follow_camera(
 class _Worker:
     """Decides what to send, and when."""
 
-    def __init__(self, assignment: Assignment, detector: Detector, embedder: Embedder, stopwatch: Stopwatch) -> None:
-        self._camera, self._live = assignment.camera, assignment.stretches is None
+    def __init__(self, workload: Workload, detector: Detector, embedder: Embedder, stopwatch: Stopwatch) -> None:
+        self._camera, self._live = workload.camera, workload.stretches is None
         self._detector, self._stopwatch = detector, stopwatch
-        self._follower = Follower(self._camera.id, embedder, stopwatch, assignment.cursor)
+        self._builder = TrackletBuilder(self._camera.id, embedder, stopwatch, workload.cursor)
         self._now = self._sent = -math.inf
         self._saved = time.monotonic()
         self._coverage: Coverage | None = None
@@ -51,7 +51,7 @@ class _Worker:
         self._delay = 0.0
         self._examined: list[float] = []
 
-    def take(self, reading: Reading, look: Look | None) -> Iterator[Update]:
+    def take(self, reading: Reading, pending: PendingDetections | None) -> Iterator[Update]:
         if reading.outage:
             self._outage = reading.outage
             yield self._update(outage=reading.outage)
@@ -59,13 +59,13 @@ class _Worker:
             return
         is_new = not self._coverage or coverage.clip is not self._coverage.clip
         self._coverage = coverage
-        now = coverage.clip.start + look.frame.seconds if look else None
+        now = coverage.clip.start + pending.frame.seconds if pending else None
         # A recording's coverage is where it will resume, so it is only ever sent with the state that goes with it.
-        if look is None or is_new or (look.refreshed and time.monotonic() > self._saved + CURSOR_SECONDS):
+        if pending is None or is_new or (pending.refreshed and time.monotonic() > self._saved + CURSOR_SECONDS):
             self._saved = time.monotonic()
-            yield self._update(coverage=coverage, cursor=None if self._live else self._follower.cursor(now))
-        if look and now is not None:
-            tracklets = self._follower.see(look, look.vehicles(self._detector), coverage.clip)
+            yield self._update(coverage=coverage, cursor=None if self._live else self._builder.cursor(now))
+        if pending and now is not None:
+            tracklets = self._builder.see(pending, pending.vehicles(self._detector), coverage.clip)
             self._now, self._delay = max(self._now, now), reading.delay
             self._examined.append(now)
             if tracklets or self._now >= self._sent + UPDATE_SECONDS:
@@ -77,7 +77,7 @@ class _Worker:
         silent = self._clock() - STALE_SECONDS - 2 * self._delay
         if self._live and silent > self._now + UPDATE_SECONDS:
             self._now = silent
-            yield self._update(self._follower.wait(silent), self._coverage)
+            yield self._update(self._builder.wait(silent), self._coverage)
 
     def close(self) -> Update:
         self._now, coverage, outage = math.inf, None, None
@@ -85,7 +85,7 @@ class _Worker:
             coverage = replace(self._coverage, finished=True)
         if self._outage and self._outage.end is None:
             outage = replace(self._outage, end=max(self._clock(), self._outage.start))
-        return self._update(self._follower.close(), coverage, outage=outage)
+        return self._update(self._builder.close(), coverage, outage=outage)
 
     def _clock(self) -> float:
         return time.time() + self._camera.clock_offset

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from pipeline.config.document import Document
 from pipeline.config.settings import Camera, MistakeError, Site
-from pipeline.times import parse_zone
-from pipeline.video.address import has_variables, is_address, stream_url
-from pipeline.video.files import find_files, local_path
+from pipeline.config.sources import find_files, local_path
+from pipeline.values.address import is_address
+from pipeline.values.times import parse_zone
 from reid.errors import InputError
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def load_site(path: str | Path, **overrides: Any) -> Site:
     folder = document.path.absolute().parent
     remote = bool(overrides.get("ray") or site.ray)  # then `${NAME}` is read on the nodes, and not here
     cameras = (
-        c if remote and has_variables(c) else _locate(document, i, c, folder) for i, c in enumerate(site.cameras)
+        c if remote and c.needs_environment else _locate(document, i, c, folder) for i, c in enumerate(site.cameras)
     )
     located: dict[str, Any] = {"cameras": tuple(cameras)}
     if "db" in site.model_fields_set and "://" not in site.db and not site.db.startswith("${"):
@@ -68,7 +68,7 @@ def _locate(document: Document, index: int, camera: Camera, folder: Path) -> Cam
     """Check that the source can be found, and make it independent of the working directory."""
     try:
         if is_address(camera.source) and not (camera.source.isdigit() and (folder / camera.source).exists()):
-            stream_url(camera)
+            camera.stream_url()
             return camera
         source = local_path(camera.source.removeprefix("file://"), folder)
         if _MISTYPED_URL.search(camera.source) and not source.exists():  # naming it could give its password away

@@ -17,9 +17,10 @@ from pydantic import (
     model_validator,
 )
 
-from pipeline.defaults import DEFAULT_DB, DEFAULT_MIN_PROBABILITY
-from pipeline.times import parse_time, parse_zone
-from pipeline.wording import did_you_mean
+from pipeline.values.address import has_variables, is_address, stream_url
+from pipeline.values.defaults import DEFAULT_DB, DEFAULT_MIN_PROBABILITY
+from pipeline.values.times import parse_time, parse_zone
+from pipeline.values.wording import did_you_mean
 from reid.preprocessing import Preprocessing
 
 MAX_CAMERAS = 10_000
@@ -85,6 +86,18 @@ class Camera(_Settings):
     """The rate at which a recording was made, for a folder of frames or a file whose timestamps are wrong."""
     examine_fps: float = Field(5, ge=1, le=60)
     """Frames a second to look at. More follows vehicles that cross the view in under a second, at a linear cost."""
+
+    @property
+    def needs_environment(self) -> bool:
+        """Whether its address or login holds a `${NAME}`."""
+        return is_address(self.source) and has_variables(f"{self.source} {self.username} {self._password()}")
+
+    def stream_url(self) -> str:
+        """The address to open, with the login. Never show it."""
+        return stream_url(self.source, self.username, self._password())
+
+    def _password(self) -> str | None:
+        return self.password.get_secret_value() if self.password else None
 
     @field_validator("start", mode="before")
     @classmethod

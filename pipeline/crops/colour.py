@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.crops.embedding import decode
-from pipeline.updates import Crop, Observation
+from pipeline.values.updates import Crop, Observation
 from reid.runtime import Image
 
 # Upper ends of each colour's range of hue, in degrees.

@@ -9,7 +9,7 @@ import supervision as sv
 from numpy.typing import NDArray
 
 from pipeline.crops.colour import road_colour
-from pipeline.updates import Crop, Observation
+from pipeline.values.updates import Crop, Observation
 from reid.runtime import Image, Window
 
 MAX_CROPS = 3

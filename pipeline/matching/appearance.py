@@ -40,7 +40,7 @@ def compare(
         mean = (others * counted).sum(axis=1) / 2 / (count + PRIOR_STRANGERS)
         squares = ((others - mean[:, None]) ** 2 * counted).sum(axis=1) / 2
         spread = np.sqrt((squares + PRIOR_STRANGERS * STRANGER_SPREAD**2) / (count + PRIOR_STRANGERS))
-        bumps = (bell(others - cosine[:, None], BANDWIDTH) * counted).sum(axis=1) / 2
+        bumps = (normal_pdf(others - cosine[:, None], BANDWIDTH) * counted).sum(axis=1) / 2
         # Student's t with four degrees of freedom: look-alikes give real strangers a far longer tail than a bell's.
         smooth = 0.375 * 2**0.5 / spread * (1 + ((cosine - mean) / spread) ** 2 / 2) ** -2.5
         mixed = (bumps + SMOOTH_STRANGERS * smooth) / (count + SMOOTH_STRANGERS)
@@ -73,7 +73,7 @@ def appearance_evidence(
     spread = max(np.sqrt((squares + PRIOR_MATCHES * SELF_SPREAD**2) / (weight.sum() + PRIOR_MATCHES)), LEAST_SPREAD)
     # Being more alike than expected never counts against a pair.
     shortfall = (trips["similarity"] - expected(trips, routes)).clip(max=spread)
-    own = 0.85 * bell(shortfall, spread) + 0.15 * bell(shortfall, 2 * spread)
+    own = 0.85 * normal_pdf(shortfall, spread) + 0.15 * normal_pdf(shortfall, 2 * spread)
     evidence: Array = np.log(BAD_CROPS + own / (strangers + own / (RARER_THAN_SEEN * (cohort + 1)) + 1e-12))
     return evidence
 
@@ -89,7 +89,7 @@ def class_evidence(trips: Array, rows: Array, later: Array, past: Array) -> Arra
     )
 
 
-def bell(offset: Array, spread: Array | float) -> Array:
+def normal_pdf(offset: Array, spread: Array | float) -> Array:
     """The normal density."""
     density: Array = np.exp(-0.5 * (offset / spread) ** 2) / (spread * 2.5066283)
     return density

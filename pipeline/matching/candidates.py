@@ -6,9 +6,9 @@ from typing import NamedTuple
 import faiss
 import numpy as np
 
-from pipeline.defaults import REJOIN_SECONDS
 from pipeline.matching.priors import Priors
 from pipeline.matching.table import Array, VectorsOf
+from pipeline.values.defaults import REJOIN_SECONDS
 
 BATCH_SECONDS = 30.0  # sightings that start this close together share one search
 ON_LINKS, ELSEWHERE = 10, 5  # candidates kept from the known roads into a camera, and from each search of all cameras

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pipeline.matching.matcher import Matcher, hindsight_pace
-from pipeline.matching.values import Decision, Layout, Sighting
+from pipeline.matching.values import Decision, Layout, TrackletFeatures
 
 LONG_STAY_SECONDS = 300.0  # such a vehicle is also taken in as it arrives, while its predecessor is still remembered
 
@@ -13,8 +13,8 @@ LONG_STAY_SECONDS = 300.0  # such a vehicle is also taken in as it arrives, whil
 def match_with_hindsight(
     layout: Layout,
     min_probability: float,
-    batches: Callable[[], Iterable[Sequence[Sighting]]],
-    history: Sequence[tuple[Sighting, Decision]] = (),
+    batches: Callable[[], Iterable[Sequence[TrackletFeatures]]],
+    history: Sequence[tuple[TrackletFeatures, Decision]] = (),
     without: Iterable[str] = (),
 ) -> Iterator[list[Decision]]:
     """The settled decisions for a period, as they are made. `batches` gives its sightings in order of start.
@@ -29,9 +29,9 @@ def match_with_hindsight(
             yield [decision for decision in decisions if decision.settled and not learning]
 
 
-def _sweep(matcher: Matcher, batches: Iterable[Sequence[Sighting]]) -> Iterator[list[Decision]]:
+def _sweep(matcher: Matcher, batches: Iterable[Sequence[TrackletFeatures]]) -> Iterator[list[Decision]]:
     for batch in filter(None, batches):
-        long_stays = [sighting for sighting in batch if sighting.reported > sighting.start + LONG_STAY_SECONDS]
+        long_stays = [tracklet for tracklet in batch if tracklet.reported > tracklet.start + LONG_STAY_SECONDS]
         matcher.add([*batch, *(replace(s, end=s.start, reported=s.start, final=False) for s in long_stays)])
         yield matcher.advance(batch[-1].start)
     yield matcher.advance(math.inf)

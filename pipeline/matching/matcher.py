@@ -12,7 +12,7 @@ from pipeline.matching.camera_bias import CameraBias
 from pipeline.matching.priors import Priors
 from pipeline.matching.solving import Policy, describe, solve
 from pipeline.matching.table import NOBODY, ROW, Array, find, make_rows
-from pipeline.matching.values import Decision, Layout, Sighting
+from pipeline.matching.values import Decision, Layout, TrackletFeatures
 
 HISTORY = 400  # sightings remembered for each camera, besides those that can still be matched
 
@@ -50,15 +50,15 @@ class Matcher:
         self._kinds: dict[str, int] = {}
         self._vectors: dict[int, Array] = {}
         self._decisions: dict[int, Decision] = {}
-        self._waiting: list[tuple[float, int, int, Sighting]] = []
+        self._waiting: list[tuple[float, int, int, TrackletFeatures]] = []
         self._added = 0
         self._now = -math.inf
 
-    def add(self, sightings: Iterable[Sighting]) -> None:
+    def add(self, tracklets: Iterable[TrackletFeatures]) -> None:
         """In any order. A later report of a tracklet replaces an earlier one."""
-        for sighting in sightings:
+        for tracklet in tracklets:
             self._added += 1
-            heapq.heappush(self._waiting, (sighting.reported, sighting.final, self._added, sighting))
+            heapq.heappush(self._waiting, (tracklet.reported, tracklet.final, self._added, tracklet))
 
     def advance(self, watermark: float) -> list[Decision]:
         """What has changed, given that all sightings reported before `watermark` have been added."""
@@ -66,17 +66,17 @@ class Matcher:
         while (tick := self._next_tick()) < watermark:
             arrivals = {}
             while self._waiting and self._waiting[0][0] <= tick:
-                sighting = heapq.heappop(self._waiting)[-1]
-                arrivals[sighting.id] = sighting
+                tracklet = heapq.heappop(self._waiting)[-1]
+                arrivals[tracklet.id] = tracklet
             self._now = tick
             changed |= self._step(list(arrivals.values()), last=watermark == math.inf and not self._waiting)
         return list(changed.values())
 
-    def recall(self, history: Sequence[tuple[Sighting, Decision]]) -> None:
+    def recall(self, history: Sequence[tuple[TrackletFeatures, Decision]]) -> None:
         """Take up where an earlier matcher left off. Links are learned again from what it decided."""
         if not history:
             return
-        self._admit([sighting for sighting, _ in history])
+        self._admit([tracklet for tracklet, _ in history])
         decisions = [decision for _, decision in history]
         self._decisions |= {decision.tracklet: decision for decision in decisions}
         rows = self._rows
@@ -106,17 +106,17 @@ class Matcher:
         leaves = rows["reported"] + self._pace.patience_seconds
         return np.asarray(np.where(rows["final"], leaves, rows["start"] + self._priors.horizon))
 
-    def _step(self, arrivals: list[Sighting], last: bool) -> dict[int, Decision]:
+    def _step(self, arrivals: list[TrackletFeatures], last: bool) -> dict[int, Decision]:
         changed = {}
         if arrivals:
             self._admit(arrivals)
-        index = find(self._rows["id"], np.array([sighting.id for sighting in arrivals], dtype=int))
-        for sighting, row in zip(arrivals, index, strict=True):
-            if sighting.id in self._decisions and sighting.reported > sighting.start + self._priors.horizon:
-                changed[sighting.id] = replace(self._decisions[sighting.id], settled=True)
+        index = find(self._rows["id"], np.array([tracklet.id for tracklet in arrivals], dtype=int))
+        for tracklet, row in zip(arrivals, index, strict=True):
+            if tracklet.id in self._decisions and tracklet.reported > tracklet.start + self._priors.horizon:
+                changed[tracklet.id] = replace(self._decisions[tracklet.id], settled=True)
             else:
                 self._rows["open"][row], self._rows["claims"][row] = True, False
-                self._decisions.pop(sighting.id, None)
+                self._decisions.pop(tracklet.id, None)
         rows = self._rows
         opened = np.flatnonzero(rows["open"])
         if len(opened):
@@ -136,17 +136,17 @@ class Matcher:
         self._forget()
         return changed
 
-    def _admit(self, sightings: list[Sighting]) -> None:
+    def _admit(self, tracklets: list[TrackletFeatures]) -> None:
         """Ids depend on which thread was first, so nothing is ordered by them."""
-        sightings = sorted(sightings, key=lambda s: (s.start, s.camera, s.entry))
-        new, rows = make_rows(sightings, self._priors.index, self._kinds), self._rows
+        tracklets = sorted(tracklets, key=lambda s: (s.start, s.camera, s.entry))
+        new, rows = make_rows(tracklets, self._priors.index, self._kinds), self._rows
         known = find(rows["id"], new["id"])
         for column in ("trip", "claims"):
             new[column][known != NOBODY] = rows[column][known[known != NOBODY]]
         counted = np.append(rows["final"], False)[known]
         rows = np.concatenate([np.delete(rows, known[known != NOBODY]), new])
         self._rows = rows[np.lexsort((rows["entry"][:, 0], rows["camera"], rows["start"]))]
-        self._vectors |= {sighting.id: sighting.embedding for sighting in sightings}
+        self._vectors |= {tracklet.id: tracklet.embedding for tracklet in tracklets}
         if (typical := new["moved"] & new["final"] & ~counted).any():
             cameras = new["camera"][typical] * ("bias" not in self._policy.without)
             self._bias.learn(cameras, np.array([self._vectors[id] for id in new["id"][typical].tolist()], np.float32))

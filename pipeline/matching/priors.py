@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from pipeline.matching.appearance import bell
+from pipeline.matching.appearance import normal_pdf
 from pipeline.matching.table import NOBODY, Array, find
 from pipeline.matching.values import Layout
 
@@ -89,7 +89,7 @@ class Priors:
         guess *= np.where(self._mentioned[origin] & self._mentioned[destination], UNDECLARED, 1)
         metres = self._metres(routes)
         typical = np.where((metres > 0) & (origin != destination), metres / TYPICAL_SPEED, TYPICAL_SECONDS)
-        driving = per_second(bell(warp(seconds) - warp(typical), TYPICAL_SPREAD), seconds)
+        driving = per_second(normal_pdf(warp(seconds) - warp(typical), TYPICAL_SPREAD), seconds)
         broad = np.where(
             seconds < 0, OVERLAPS / OVERLAP_SECONDS / (1 - seconds.clip(max=0) / OVERLAP_SECONDS) ** 2, driving
         )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pipeline.defaults import REJOIN_SECONDS
 from pipeline.matching.table import Array
+from pipeline.values.defaults import REJOIN_SECONDS
 
 BREAKS = 0.3  # the chance that a tracklet that ends inside the picture is taken up again
 GAP_SECONDS = 3.0  # the usual break; longer ones thin out slowly, for vehicles that wait behind others

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.matching.values import Sighting
-from pipeline.updates import Pose
+from pipeline.matching.values import TrackletFeatures
+from pipeline.values.updates import Pose
 
 Array: TypeAlias = NDArray[Any]
 VectorsOf: TypeAlias = Callable[[Array], Array]
@@ -54,7 +54,7 @@ ROW = np.dtype(
 _NO_TRIP = (NOBODY, 0, 0, 0, False, False, 0, 0, 0)
 
 
-def make_rows(sightings: Sequence[Sighting], cameras: dict[str, int], kinds: dict[str, int]) -> Array:
+def make_rows(tracklets: Sequence[TrackletFeatures], cameras: dict[str, int], kinds: dict[str, int]) -> Array:
     """Settled rows with no trip. Classes that `kinds` lacks are added to it."""
     return np.array(
         [
@@ -63,7 +63,7 @@ def make_rows(sightings: Sequence[Sighting], cameras: dict[str, int], kinds: dic
                 *(kinds.setdefault(s.vehicle_class, len(kinds)), s.quality, s.entry, s.exit),
                 *(_side(s.entry, s), _side(s.exit, s), False, False, True, _NO_TRIP),
             )
-            for s in sightings
+            for s in tracklets
         ],
         dtype=ROW,
     )
@@ -102,8 +102,8 @@ def journey_labels(rows: Array) -> Array:
     return labels
 
 
-def _side(pose: Pose, sighting: Sighting) -> int:
+def _side(pose: Pose, tracklet: TrackletFeatures) -> int:
     x, y = pose.speed_x, pose.speed_y
     if abs(x) < 0.2 * pose.width and abs(y) < 0.2 * pose.height:  # too slow to show a direction
-        x, y = sighting.exit.x - sighting.entry.x, sighting.exit.y - sighting.entry.y
+        x, y = tracklet.exit.x - tracklet.entry.x, tracklet.exit.y - tracklet.entry.y
     return int(x < 0) if abs(x) > abs(y) else 2 + int(y < 0)

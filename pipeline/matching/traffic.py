@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.matching.appearance import bell
+from pipeline.matching.appearance import normal_pdf
 from pipeline.matching.priors import CARRIES_ON, Priors, per_second, warp
 from pipeline.matching.table import NOBODY, SIDES, Array, find, totals
 
@@ -148,7 +148,7 @@ class Traffic:
             )
             weight = (self._weights[inside] * usable).astype(np.float32)
             offset = warped[inside] - warp(seconds[part, None]).astype(np.float32)
-            kernel = sum(share * bell(offset, width) for share, width in KERNELS)
+            kernel = sum(share * normal_pdf(offset, width) for share, width in KERNELS)
             density[part] = np.mean(
                 [
                     (per_second((w * kernel).sum(axis=1), seconds[part]) + PRIOR_TRIPS * prior[part])

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.updates import Pose
+from pipeline.values.updates import Pose
 
 
 @dataclass(frozen=True)
-class Sighting:
+class TrackletFeatures:
     """A tracklet, as far as matching cares."""
 
     id: int

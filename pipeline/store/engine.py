@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import sqlalchemy as sa
 
-from pipeline.video.address import complete_url
+from pipeline.values.address import complete_url
 from reid.errors import InputError
 
 VERSION_TABLE = "crosscam_version"

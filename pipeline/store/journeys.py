@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sqlalchemy as sa
 
-from pipeline.matching.chains import Constraints, Stay, build_chains
+from pipeline.matching.chains import Constraints, TrackletSpan, build_chains
 from pipeline.store import schema as s
 from pipeline.store.events import add_events
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
@@ -49,12 +49,12 @@ def save_decisions(connection: sa.Connection, decisions: Sequence["Decision"]) -
 def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict[int, int]:
     """Work out again the vehicles of these tracklets and of all that they touch. Returns each tracklet's vehicle."""
     members, proposals, rulings = _neighbourhood(connection, set(changed))
-    stays = {id: stay_of(row) for id, row in members.items()}
+    spans = {id: span_of(row) for id, row in members.items()}
     constraints = Constraints(
         same=tuple(pair for pair, same in rulings.items() if same),
         different=tuple(pair for pair, same in rulings.items() if not same),
     )
-    chains = build_chains(stays, {pair: row.probability for pair, row in proposals.items()}, constraints)
+    chains = build_chains(spans, {pair: row.probability for pair, row in proposals.items()}, constraints)
     owners = {id: min(chain) for chain in chains for id in chain}
 
     matches = []
@@ -65,7 +65,7 @@ def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict
             {
                 "tracklet_id": after,
                 "predecessor_id": before,
-                "travel_seconds": round(stays[after].start - stays[before].end, 3),
+                "travel_seconds": round(spans[after].start - spans[before].end, 3),
                 "probability": proposal.probability if proposal and not corrected else 1.0,
                 "evidence": proposal.evidence if proposal else {},
                 "corrected": corrected,
@@ -94,9 +94,9 @@ def camera_mask(cameras: Iterable[str]) -> int:
     return sum({1 << zlib.crc32(camera.encode()) % 63 for camera in cameras})
 
 
-def stay_of(tracklet: Row) -> Stay:
+def span_of(tracklet: Row) -> TrackletSpan:
     """Where and when a row of `tracklets` was."""
-    return Stay(tracklet.entered_at.timestamp(), tracklet.left_at.timestamp(), tracklet.camera_id, tracklet.id)
+    return TrackletSpan(tracklet.entered_at.timestamp(), tracklet.left_at.timestamp(), tracklet.camera_id, tracklet.id)
 
 
 def _save_matches(connection: sa.Connection, matches: list[dict[str, Any]], owners: dict[int, int]) -> None:

@@ -6,8 +6,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from pipeline.health import save_health
-from pipeline.report import Report
 from pipeline.store import schema as s
 from pipeline.store.rows import update_all
 
@@ -24,12 +22,14 @@ def last_run(connection: sa.Connection, model: str | None = None) -> sa.Row[*tup
     return connection.execute(runs.order_by(s.runs.c.id.desc()).limit(1)).first()
 
 
-def finish_run(connection: sa.Connection, run: int, report: Report) -> None:
-    """Put the database's totals in `report`, and the report in the database."""
-    totals = sa.select(
-        sa.func.sum(s.vehicles.c.tracklets), sa.func.count(), sa.func.count().filter(s.vehicles.c.cameras > 1)
-    )
-    tracklets, report.vehicles, report.vehicles_in_several_cameras = connection.execute(totals).one()
-    report.tracklets = int(tracklets or 0)
-    update_all(connection, s.runs, {run: {"finished_at": datetime.now(UTC), "spool": None, "report": report.as_dict()}})
-    save_health(connection, report.health())
+def finish_run(connection: sa.Connection, run: int, report: dict[str, Any]) -> None:
+    """Mark a run as ended, with its report."""
+    update_all(connection, s.runs, {run: {"finished_at": datetime.now(UTC), "spool": None, "report": report}})
+
+
+def count_stored(connection: sa.Connection) -> tuple[int, int, int]:
+    """Tracklets, vehicles, and vehicles that more than one camera saw."""
+    v = s.vehicles.c
+    totals = sa.select(sa.func.sum(v.tracklets), sa.func.count(), sa.func.count().filter(v.cameras > 1))
+    tracklets, vehicles, in_several_cameras = connection.execute(totals).one()
+    return int(tracklets or 0), vehicles, in_several_cameras

@@ -11,9 +11,9 @@ from pipeline.matching.values import Layout
 from pipeline.store import schema as s
 from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.rows import chunks, insert_all, rows_with, update_all
-from pipeline.times import utc
-from pipeline.updates import Clip, Coverage, Cursor
-from pipeline.video.address import display_name
+from pipeline.values.address import display_name
+from pipeline.values.times import utc
+from pipeline.values.updates import Clip, Coverage, Cursor
 
 
 def save_site(connection: sa.Connection, site: Site) -> None:

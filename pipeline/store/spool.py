@@ -13,10 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.exact import EXACT_JSON
 from pipeline.store.rows import update_all
 from pipeline.store.updates import save_updates
-from pipeline.updates import Update
+from pipeline.values.serialising import EXACT_JSON
+from pipeline.values.updates import Update
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from pipeline.store import schema as s
 from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
-from pipeline.times import utc
-from pipeline.updates import Coverage, Tracklet, Update
+from pipeline.values.times import utc
+from pipeline.values.updates import Coverage, Tracklet, Update
 from reid.runtime import Floats
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from pipeline.arrays import SavedArray
-from pipeline.updates import Observation
+from pipeline.values.serialising import SavedArray
+from pipeline.values.updates import Observation
 
 # Real vehicles pass these at a glance; shadows and street furniture flicker below them.
 CONFIRMING_SIGHTINGS = 3

@@ -6,12 +6,12 @@ import numpy as np
 import supervision as sv
 from scipy.optimize import linear_sum_assignment
 
-from pipeline.arrays import SavedArray
 from pipeline.tracking import flow, motion
 from pipeline.tracking.edges import turned_back
 from pipeline.tracking.motion import Array
 from pipeline.tracking.track import Track
-from pipeline.updates import Observation
+from pipeline.values.serialising import SavedArray
+from pipeline.values.updates import Observation
 
 NEW_VEHICLE_DENSITY = -7.0  # log density of boxes that continue nothing; a pairing must explain its box better
 UNCONFIRMED_PENALTY = 1.0  # so that an established track keeps its box when a flickering duplicate also fits

@@ -6,9 +6,9 @@ from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 
 from pipeline.config import Camera
-from pipeline.updates import Clip
-from pipeline.video.address import is_address
-from pipeline.video.files import find_files
+from pipeline.config.sources import find_files
+from pipeline.values.address import is_address
+from pipeline.values.updates import Clip
 from pipeline.video.likeness import group_versions
 from pipeline.video.names import time_by_name
 from pipeline.video.probing import probe_address, probe_files

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.config import Camera
-from pipeline.updates import Clip
+from pipeline.values.updates import Clip
 from pipeline.video.decoding import Tally
 from pipeline.video.recording import read_clip
 from reid.errors import InputError

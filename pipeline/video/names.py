@@ -7,8 +7,8 @@ from datetime import datetime, tzinfo
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from pipeline.times import readings
-from pipeline.updates import Clip
+from pipeline.values.times import readings
+from pipeline.values.updates import Clip
 from reid.errors import InputError
 
 STAMP_SECONDS = 900  # a file's own stamp this close to one reading of its name settles it; the other is an hour away

@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 
 from pipeline.config import Camera
-from pipeline.video.address import is_device, stream_url
+from pipeline.values.address import is_device
 from pipeline.video.frame import MAX_PIXELS
 from reid.errors import InputError
 
@@ -26,7 +26,7 @@ def open_file(path: Path) -> InputContainer:
 
 def open_address(camera: Camera) -> InputContainer:
     """Connect to a camera's URL or device. FFmpeg's errors hold the password: show only their `failure_cause`."""
-    address, format, options = stream_url(camera), None, dict[str, str]()
+    address, format, options = camera.stream_url(), None, dict[str, str]()
     if is_device(address):
         address, format, options = device_arguments(address, sys.platform)
     # FFmpeg's time-out only ends the thread that reads. Ours, which is punctual, comes first.

@@ -13,10 +13,10 @@ import av
 from av.container import InputContainer
 
 from pipeline.config import Camera
-from pipeline.times import parse_time
-from pipeline.updates import Clip
+from pipeline.values.address import display_name
+from pipeline.values.times import parse_time
+from pipeline.values.updates import Clip
 from pipeline.video import opening
-from pipeline.video.address import display_name, stream_url
 from pipeline.video.decoding import DEFAULT_FPS, measure_seconds
 from reid.errors import InputError
 from reid.images import SUFFIXES as IMAGE_SUFFIXES
@@ -51,7 +51,7 @@ def probe_files(files: tuple[Path, ...], fps: float | None) -> Clip:
 
 def probe_address(camera: Camera) -> Clip | None:
     """The recording on a web server, or None for a live camera. One that is down is live unless it has a start."""
-    if not stream_url(camera).startswith("http"):
+    if not camera.stream_url().startswith("http"):
         return None
     clip = Clip("", display_name(camera.source), 0, "modification time")
     try:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 import av
 
 from pipeline.config import Camera
-from pipeline.updates import Clip
+from pipeline.values.updates import Clip
 from pipeline.video.decoding import DEFAULT_FPS, Tally, decode_file, slot
 from pipeline.video.frame import Frame
 from pipeline.video.opening import failure_cause, open_address, open_file

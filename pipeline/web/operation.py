@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Query, Request
 from fastapi.responses import Response
 
-from pipeline.corrections import correct_match
-from pipeline.health import CameraHealth, camera_health
-from pipeline.queries.formats import to_json
-from pipeline.queries.overview import Overview, describe_site, read_crop
-from pipeline.queries.review import Doubt, doubtful_matches
-from pipeline.queries.scope import site_zone
+from pipeline.identity.corrections import correct_match
+from pipeline.query.formats import to_json
+from pipeline.query.overview import Overview, describe_site, read_crop
+from pipeline.query.review import DoubtfulMatch, doubtful_matches
 from pipeline.store.engine import Store
+from pipeline.store.health import CameraHealth, camera_health
+from pipeline.store.periods import site_zone
 from pipeline.web.parameters import MAX_ID, Db, ReviewQuery, Ruling, Zoned
 
 router = APIRouter()
@@ -39,7 +39,7 @@ def crop(store: Db, id: Annotated[int, Path(ge=0, le=MAX_ID)], position: Annotat
     return Response(jpeg, media_type="image/jpeg")
 
 
-@router.get("/review", response_model=list[Doubt])
+@router.get("/review", response_model=list[DoubtfulMatch])
 def review(store: Db, query: Annotated[ReviewQuery, Query()]) -> Response:
     """Doubtful matches that nobody has ruled on, latest first."""
     return _respond(store, doubtful_matches(store, query.limit), query)

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from pipeline.queries.formats import DataFormat
-from pipeline.queries.scope import Filters
+from pipeline.query.formats import DataFormat
+from pipeline.query.scope import Filters
 from pipeline.store.engine import Store
 
 MAX_ID = 2**63 - 1

@@ -12,17 +12,17 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from pipeline.queries.counts import Count, count_vehicles
-from pipeline.queries.flows import Flow, measure_flows
-from pipeline.queries.formats import write_answer
-from pipeline.queries.places import camera_locations
-from pipeline.queries.scope import site_zone
-from pipeline.queries.trajectory import Trajectory, get_trajectory
-from pipeline.queries.vehicles import Vehicle, stream_vehicles
-from pipeline.search.photograph import embed_photograph, format_boxes, parse_box
-from pipeline.search.similar import Lookalike, find_similar
+from pipeline.query.counts import Count, count_vehicles
+from pipeline.query.flows import Flow, measure_flows
+from pipeline.query.formats import write_answer
+from pipeline.query.locations import camera_locations
+from pipeline.query.search.photograph import embed_photograph, format_boxes, parse_box
+from pipeline.query.search.similar import Lookalike, find_similar
+from pipeline.query.trajectory import Trajectory, get_trajectory
+from pipeline.query.vehicles import Vehicle, stream_vehicles
 from pipeline.store.engine import Store
-from pipeline.times import utc
+from pipeline.store.periods import site_zone
+from pipeline.values.times import utc
 from pipeline.web.parameters import CountQuery, Db, FlowQuery, Formatted, PhotographQuery, SimilarQuery, VehicleQuery
 from reid.errors import InputError
 

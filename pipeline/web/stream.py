@@ -11,8 +11,8 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from pipeline.queries.events import last_event_id, read_events
-from pipeline.queries.formats import to_json
+from pipeline.query.events import last_event_id, read_events
+from pipeline.query.formats import to_json
 from pipeline.store.engine import Store
 from pipeline.web.parameters import MAX_ID, Db
 from reid.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from reid.files import replacing, require_suffix
+from reid.runtime.files import replacing, require_suffix
 
 CELL_INCHES = 1.15
 

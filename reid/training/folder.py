@@ -13,8 +13,8 @@ import torch
 import yaml
 
 from reid.errors import InputError
-from reid.files import replacing
 from reid.pictures.curves import History, draw_history
+from reid.runtime.files import replacing
 from reid.training.recipe import Recipe
 
 

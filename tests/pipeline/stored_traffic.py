@@ -15,9 +15,9 @@ def open_site(store, traffic):
     """The cameras, a run, and a clip for each camera. Returns a function that stores sightings."""
     run = feeding.open_site(store, traffic, MODEL.fingerprint)
 
-    def save(sightings):
+    def save(tracklets):
         with store.writing() as connection:
-            return list(save_updates(connection, list(map(feeding.as_update, sightings)), run, MODEL.fingerprint))
+            return list(save_updates(connection, list(map(feeding.as_update, tracklets)), run, MODEL.fingerprint))
 
     return save
 

@@ -8,8 +8,8 @@ import pytest
 import supervision as sv
 
 import pipeline
-from pipeline.evaluation.truth import read_truth
-from pipeline.exporting.frames import camera_ids, camera_rows
+from pipeline.evaluate.truth import read_truth
+from pipeline.export.frames import camera_ids, camera_rows
 
 
 def scores(db, truth):

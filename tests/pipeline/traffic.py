@@ -15,7 +15,7 @@ from pipeline.store import schema as s
 from pipeline.store.journeys import save_decisions
 from pipeline.store.runs import start_run
 from pipeline.store.updates import save_updates
-from pipeline.updates import Clip, Coverage, Crop, Observation, Pose, Tracklet, Update
+from pipeline.values.updates import Clip, Coverage, Crop, Observation, Pose, Tracklet, Update
 
 EIGHT = datetime(2026, 3, 2, 8, tzinfo=UTC).timestamp()
 STREET = {"west": (51.5, -0.1), "mid": (51.5, -0.097), "east": (51.503, -0.097)}

@@ -3,8 +3,8 @@ import pytest
 
 from pipeline.crops.colour import has_colour, vehicle_colour
 from pipeline.crops.selection import offer
-from pipeline.updates import Observation
-from pipeline.vocabulary import COLOURS
+from pipeline.values.updates import Observation
+from pipeline.values.vocabulary import COLOURS
 
 PAINT = {
     "black": (25, 25, 28),

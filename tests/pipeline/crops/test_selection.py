@@ -4,7 +4,7 @@ import supervision as sv
 
 from pipeline.crops.embedding import decode
 from pipeline.crops.selection import MAX_CROPS, MAX_SIDE, offer, promise, worth_embedding
-from pipeline.updates import Observation
+from pipeline.values.updates import Observation
 
 FRAME = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), dtype=np.uint8)
 WINDOW = 0, 0, 1280, 720

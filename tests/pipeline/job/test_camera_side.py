@@ -8,18 +8,18 @@ import tracemalloc
 import av
 import pytest
 
-from pipeline.camera.assignment import Assignment, remaining
 from pipeline.camera.threads import Threads
 from pipeline.camera.worker import follow_camera
+from pipeline.camera.workload import Workload, remaining
 from pipeline.config import Camera
 from pipeline.video.clips import list_clips
 from tests.footage import EPOCH, START, BrightBoxes, box_detector, damage, write_video
 from tests.running import shared_embedder
 
 
-def assignment(path, id="a"):
+def workload(path, id="a"):
     camera = Camera(id=id, source=str(path), start=START)
-    return Assignment(camera, remaining(list_clips(camera, None), []))
+    return Workload(camera, remaining(list_clips(camera, None), []))
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def embedder():
 
 
 def test_updates_can_be_pickled_and_no_tracklet_comes_behind_a_watermark(tmp_path, embedder):
-    work = pickle.loads(pickle.dumps(assignment(write_video(tmp_path / "a.mp4", 8))))
+    work = pickle.loads(pickle.dumps(workload(write_video(tmp_path / "a.mp4", 8))))
     watermark, delays = float("-inf"), []
     for update in follow_camera(work, box_detector(), embedder, threading.Event()):
         update = pickle.loads(pickle.dumps(update))
@@ -43,7 +43,7 @@ def test_updates_can_be_pickled_and_no_tracklet_comes_behind_a_watermark(tmp_pat
 
 def test_the_best_crop_comes_from_an_undamaged_frame_if_there_is_one(tmp_path, embedder):
     def best_crop(path):
-        updates = follow_camera(assignment(path), box_detector(), embedder, threading.Event())
+        updates = follow_camera(workload(path), box_detector(), embedder, threading.Event())
         [tracklet] = [tracklet for update in updates for tracklet in update.tracklets]
         return tracklet.crops[0].seen.time - EPOCH
 
@@ -54,7 +54,7 @@ def test_the_best_crop_comes_from_an_undamaged_frame_if_there_is_one(tmp_path, e
 
 def test_memory_does_not_grow_with_the_length_of_a_run(tmp_path, embedder):
     """A frame is 180 kB, so keeping one for each vehicle would show as megabytes."""
-    work, used, frames = assignment(write_video(tmp_path / "a.mp4", 40, preset="ultrafast")), [], []
+    work, used, frames = workload(write_video(tmp_path / "a.mp4", 40, preset="ultrafast")), [], []
     tracemalloc.start()
     try:
         for update in follow_camera(work, box_detector(), embedder, threading.Event(), ahead=1):
@@ -77,8 +77,8 @@ def test_when_one_camera_fails_the_others_hand_in_their_tracklets_before_the_err
                 raise ZeroDivisionError
             return super().submit(image)
 
-    good = assignment(write_video(tmp_path / "a.mp4", 20))
-    bad = assignment(write_video(tmp_path / "b.mp4", 1, size=(64, 64)), "b")
+    good = workload(write_video(tmp_path / "a.mp4", 20))
+    bad = workload(write_video(tmp_path / "b.mp4", 1, size=(64, 64)), "b")
     watermarks = {}
     with pytest.raises(ZeroDivisionError):
         threads = Threads(box_detector(runner=Breaking()), embedder)

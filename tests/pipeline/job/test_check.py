@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from pipeline import check, checking
+from pipeline import check
+from pipeline.job import preflight
 from reid.images import read_image
 from tests.footage import START, box_detector, write_site, write_video
 from tests.servers import wait_for
@@ -10,7 +11,7 @@ from tests.servers import wait_for
 
 @pytest.fixture
 def invoke(run, monkeypatch, tmp_path):
-    monkeypatch.setattr(checking, "load_detector", box_detector)
+    monkeypatch.setattr(preflight, "load_detector", box_detector)
     monkeypatch.chdir(tmp_path)
     return lambda site, *options: CliRunner().invoke(check.app, ["--cameras", str(site), *options])
 

@@ -19,8 +19,8 @@ from tests.servers import wait_for
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("pipeline.store.courier.RETRY_SECONDS", 0.2)
-    monkeypatch.setattr("pipeline.job.LOCKED_SECONDS", 0.1)
+    monkeypatch.setattr("pipeline.store.spooling_writer.RETRY_SECONDS", 0.2)
+    monkeypatch.setattr("pipeline.job.recorder.LOCKED_SECONDS", 0.1)
 
 
 @pytest.fixture

@@ -2,11 +2,11 @@ import math
 import time
 from datetime import UTC, datetime, timedelta
 
-from pipeline.health import CameraHealth, camera_health, save_health
-from pipeline.report import MAX_HOLD_SECONDS, CameraReport, Report
+from pipeline.job.report import MAX_HOLD_SECONDS, CameraReport, Report
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.updates import Update
+from pipeline.store.health import CameraHealth, camera_health, save_health
+from pipeline.values.updates import Update
 from tests.pipeline.traffic import Traffic
 
 

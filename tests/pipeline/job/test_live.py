@@ -10,10 +10,10 @@ from urllib.parse import quote
 import pytest
 import sqlalchemy as sa
 
-from pipeline import job
-from pipeline.health import camera_health
+from pipeline.job import loop
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.health import camera_health
 from tests.footage import BrightBoxes, box_detector, mjpeg_handler, picture, rows, web_server, write_site, write_video
 from tests.running import in_background, run_process
 from tests.servers import MediaMtx, find_program, free_port, wait_for
@@ -141,7 +141,7 @@ def test_a_slow_detector_makes_a_live_camera_drop_old_frames_and_a_recording_wai
             hold.wait(0.5)
             return super().submit(image)
 
-    monkeypatch.setattr(job, "load_detector", lambda *_: box_detector(runner=Slow()))
+    monkeypatch.setattr(loop, "load_detector", lambda *_: box_detector(runner=Slow()))
     write_video(tmp_path / "a.mp4", 4, vehicles=[0])
     with web_server(mjpeg_handler()) as mjpeg:
         site = write_site(tmp_path, f"id: live, source: '{mjpeg}'", "id: file, source: a.mp4")

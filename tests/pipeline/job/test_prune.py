@@ -11,13 +11,13 @@ import sqlalchemy as sa
 from typer.testing import CliRunner
 
 from pipeline import prune
-from pipeline.pruning import Erased, erase_before, erase_vehicles
-from pipeline.search.index import index_folder, open_index
+from pipeline.job.retention import Erased, erase_before, erase_vehicles
+from pipeline.job.upkeep import Upkeep
+from pipeline.query.search.index import index_folder, open_index
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.spool import Spool
-from pipeline.times import utc
-from pipeline.upkeep import Upkeep
+from pipeline.values.times import utc
 from reid.errors import InputError
 from tests.footage import EPOCH, START, assert_on_the_vehicles, rows, tracks, write_site, write_video
 from tests.pipeline.traffic import Traffic
@@ -63,7 +63,7 @@ def test_an_unknown_vehicle_stops_everything(store):
 
 
 def test_by_age_a_journey_keeps_its_later_part_and_the_time_no_longer_counts_as_observed(store, monkeypatch):
-    monkeypatch.setattr("pipeline.pruning.TRACKLETS_AT_ONCE", 1)
+    monkeypatch.setattr("pipeline.job.retention.TRACKLETS_AT_ONCE", 1)
     traffic = Traffic(store)
     traffic.drive(("west", 0, 5))
     traffic.drive(("west", 80, 85), ("mid", 95, 105), ("east", 120, 125))
@@ -190,7 +190,7 @@ def test_retention_outlives_an_index_that_cannot_be_changed_and_clears_it_later(
 
 def test_retention_scrubs_only_after_erasing_but_pruning_by_hand_always_does(tmp_path, monkeypatch):
     scrubbed = []
-    monkeypatch.setattr("pipeline.pruning.scrub", lambda store: not scrubbed.append(store))
+    monkeypatch.setattr("pipeline.job.retention.scrub", lambda store: not scrubbed.append(store))
     with Store(tmp_path / "site.db", create=True) as store:
         Traffic(store).drive(("west", 0, 5))
         upkeep = Upkeep(store, None, 1, None, (datetime.now(UTC) - utc(EPOCH + 60)).total_seconds() / 86_400)

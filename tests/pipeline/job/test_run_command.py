@@ -9,8 +9,8 @@ from concurrent.futures import Future
 import pytest
 from typer.testing import CliRunner
 
-from pipeline import job
 from pipeline import run as command
+from pipeline.job import loop
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.lock import RunLock
@@ -94,7 +94,7 @@ def test_bad_usage_touches_nothing(invoke, site, tmp_path, options, message):
 
 
 def test_a_second_run_is_refused_before_it_loads_a_model(invoke, site, db_url, monkeypatch):
-    monkeypatch.setattr(job, "load_detector", lambda *_: pytest.fail("too late"))
+    monkeypatch.setattr(loop, "load_detector", lambda *_: pytest.fail("too late"))
     with Store(db_url, create=True) as store, RunLock(store):
         assert "another run is writing" in str(invoke(site, "--db", db_url).exception)
 
@@ -116,7 +116,7 @@ def test_a_camera_that_is_stuck_does_not_hold_up_a_stop(run, site, monkeypatch):
             stop.set()
             return never
 
-    monkeypatch.setattr(job, "load_detector", lambda *_: box_detector(runner=Stuck()))
+    monkeypatch.setattr(loop, "load_detector", lambda *_: box_detector(runner=Stuck()))
     monkeypatch.setattr("pipeline.camera.threads.CLOSING_SECONDS", 0.5)
     assert run(site, stop).stopped
     never.cancel()

@@ -8,23 +8,25 @@ import pytest
 
 from benchmarks.judging import journeys, match_afterwards, match_live
 from pipeline.matching.matcher import Matcher
-from pipeline.matching.values import Layout, Sighting
-from pipeline.updates import Pose
+from pipeline.matching.values import Layout, TrackletFeatures
+from pipeline.values.updates import Pose
 
 PLAIN = Layout(dict.fromkeys("abc"))
 
 
 class Street:
     def __init__(self, common=0.0):
-        self.sightings, self.random, self.common = [], np.random.default_rng(0), common
+        self.tracklets, self.random, self.common = [], np.random.default_rng(0), common
 
     def see(self, vehicle, camera, start, *, noise=0.4, dwell=4.0, way=(0.1, 0.9), **changes):
         look = np.random.default_rng(1000 + vehicle).normal(size=64) + noise * self.random.normal(size=64) + self.common
         entry, exit = (Pose(x, 0.5, 0.1, 0.1, (way[1] - way[0]) / dwell, 0) for x in way)
         vector = (look / np.linalg.norm(look)).astype(np.float32)
-        id, end = len(self.sightings) + 1, start + dwell
-        self.sightings.append(
-            replace(Sighting(id, camera, start, end, end + 1, True, True, "car", 80, entry, exit, vector), **changes)
+        id, end = len(self.tracklets) + 1, start + dwell
+        self.tracklets.append(
+            replace(
+                TrackletFeatures(id, camera, start, end, end + 1, True, True, "car", 80, entry, exit, vector), **changes
+            )
         )
         return id
 
@@ -39,10 +41,10 @@ class Street:
         ]
 
     def decide(self, layout=PLAIN, match=match_afterwards):
-        return {d.tracklet: d for d in match(sorted(self.sightings, key=lambda s: s.reported), layout)}
+        return {d.tracklet: d for d in match(sorted(self.tracklets, key=lambda s: s.reported), layout)}
 
     def journeys(self, layout=PLAIN, match=match_afterwards):
-        return sorted(chain for chain in journeys(self.sightings, self.decide(layout, match).values()) if chain[1:])
+        return sorted(chain for chain in journeys(self.tracklets, self.decide(layout, match).values()) if chain[1:])
 
 
 @pytest.mark.parametrize("match", [match_live, match_afterwards])
@@ -175,9 +177,9 @@ def test_each_cameras_own_tint_is_removed():
     street = Street()
     truth = street.drive(range(30), travel=20)
     tints = dict(zip("ab", np.random.default_rng(5).normal(size=(2, 64)) / 4, strict=True))
-    vectors = [s.embedding + tints[s.camera] for s in street.sightings]
-    street.sightings = [
-        replace(s, embedding=v / np.linalg.norm(v)) for s, v in zip(street.sightings, vectors, strict=True)
+    vectors = [s.embedding + tints[s.camera] for s in street.tracklets]
+    street.tracklets = [
+        replace(s, embedding=v / np.linalg.norm(v)) for s, v in zip(street.tracklets, vectors, strict=True)
     ]
     assert street.journeys() == truth
     assert np.median([street.decide()[later].evidence["appearance"] for _, later in truth]) > 4
@@ -195,8 +197,8 @@ def test_a_pair_marked_different_frees_the_next_best():
 def test_a_decision_is_given_at_once_and_settled_later():
     street = Street()
     earlier, later = street.drive(range(12), travel=20)[-1]
-    matcher, reported = Matcher(PLAIN, 0.5), street.sightings[-1].reported
-    matcher.add(street.sightings)
+    matcher, reported = Matcher(PLAIN, 0.5), street.tracklets[-1].reported
+    matcher.add(street.tracklets)
 
     def news(watermark):
         return [(d.predecessor, d.settled) for d in matcher.advance(watermark) if d.tracklet == later]
@@ -211,10 +213,10 @@ def test_a_vehicle_that_parks_for_hours_keeps_its_match_and_is_matched_again_whe
     street.drive(range(20), travel=20)
     came, parked = street.see(50, "a", 240), street.see(50, "b", 264, dwell=10_000)
     left = street.see(50, "a", 10_284)
-    whole = street.sightings[parked - 1]
+    whole = street.tracklets[parked - 1]
     early = [replace(whole, end=264 + age, reported=264 + age, final=False) for age in (15, 1000, 2500, 9000)]
-    decisions = match_live(street.sightings + early, PLAIN)
-    assert [came, parked, left] in journeys(street.sightings, decisions)
+    decisions = match_live(street.tracklets + early, PLAIN)
+    assert [came, parked, left] in journeys(street.tracklets, decisions)
     assert all(decision.settled for decision in decisions)
     street.drive(range(100, 400), travel=20, begin=300)
     assert [came, parked, left] in street.journeys()

@@ -31,7 +31,7 @@ small_sites = st.builds(
 @pytest.fixture(scope="module")
 def town():
     traffic = simulate(Scenario(seed=11, seconds=1200))
-    return traffic, match_live(traffic.sightings, traffic.layout())
+    return traffic, match_live(traffic.tracklets, traffic.layout())
 
 
 def test_most_errors_of_the_best_cosine_threshold_are_removed(town):
@@ -47,7 +47,7 @@ def test_probabilities_mean_what_they_say(town):
 
 def test_hindsight_helps_the_early_vehicles(town):
     traffic, live = town
-    assert identity_errors(traffic, match_afterwards(traffic.sightings, traffic.layout())) < identity_errors(
+    assert identity_errors(traffic, match_afterwards(traffic.tracklets, traffic.layout())) < identity_errors(
         traffic, live
     )
 
@@ -55,12 +55,12 @@ def test_hindsight_helps_the_early_vehicles(town):
 def test_a_restart_keeps_what_was_learned(town):
     traffic, decisions = town
     by_id, stop = {decision.tracklet: decision for decision in decisions}, EPOCH + 1000
-    before = [(s, by_id[s.id]) for s in traffic.sightings if s.reported < stop]
+    before = [(s, by_id[s.id]) for s in traffic.tracklets if s.reported < stop]
 
     def errors(history):
         matcher = Matcher(traffic.layout(), 0.5)
         matcher.recall(history)
-        matcher.add(s for s in traffic.sightings if s.reported >= stop)
+        matcher.add(s for s in traffic.tracklets if s.reported >= stop)
         return identity_errors(traffic, [decision for _, decision in before] + matcher.advance(math.inf))
 
     unbroken = identity_errors(traffic, decisions)
@@ -70,7 +70,7 @@ def test_a_restart_keeps_what_was_learned(town):
 def test_travel_times_follow_a_sudden_jam():
     jam = Jam(start=900)
     traffic = simulate(Scenario(cameras=6, seed=11, seconds=2400, jam=jam))
-    learned, true = slow_trips(traffic, match_live(traffic.sightings, traffic.layout()), jam)
+    learned, true = slow_trips(traffic, match_live(traffic.tracklets, traffic.layout()), jam)
     assert true > 100
     assert learned == pytest.approx(true, rel=0.1)
 
@@ -78,9 +78,9 @@ def test_travel_times_follow_a_sudden_jam():
 def test_memory_does_not_grow_with_history():
     traffic = simulate(Scenario(cameras=3, seed=11, seconds=15_000))
     matcher = Matcher(traffic.layout(), 0.5, Pace(step_seconds=120, patience_seconds=30, rounds=1))
-    matcher.add(traffic.sightings)
+    matcher.add(traffic.tracklets)
     matcher.advance(math.inf)
-    assert len(traffic.sightings) > 3 * HISTORY + 300
+    assert len(traffic.tracklets) > 3 * HISTORY + 300
     assert len(matcher._rows) <= 3 * HISTORY
     assert len(matcher._vectors) == len(matcher._decisions) < 450
 
@@ -89,8 +89,8 @@ def test_memory_does_not_grow_with_history():
 @given(small_sites, st.sampled_from([match_live, match_afterwards]), st.booleans())
 def test_no_vehicle_is_in_two_places_at_once(scenario, match, located):
     traffic = simulate(scenario)
-    by_id = {sighting.id: sighting for sighting in traffic.sightings}
-    chains = journeys(traffic.sightings, match(traffic.sightings, traffic.layout(located)))
+    by_id = {tracklet.id: tracklet for tracklet in traffic.tracklets}
+    chains = journeys(traffic.tracklets, match(traffic.tracklets, traffic.layout(located)))
     assert all(by_id[a].end < by_id[b].start for chain in chains for a, b in combinations(chain, 2))
 
 
@@ -98,14 +98,14 @@ def test_no_vehicle_is_in_two_places_at_once(scenario, match, located):
 @given(small_sites, st.integers(0, 10_000))
 def test_neither_arrival_order_within_the_watermark_nor_ids_change_the_result(scenario, seed):
     traffic, shuffler = simulate(scenario), random.Random(seed)
-    ids = [sighting.id for sighting in traffic.sightings]
+    ids = [tracklet.id for tracklet in traffic.tracklets]
     renamed = dict(zip(ids, shuffler.sample(ids, len(ids)), strict=True))
-    waiting = sorted(traffic.sightings, key=lambda s: s.reported + shuffler.uniform(-40, 40))
+    waiting = sorted(traffic.tracklets, key=lambda s: s.reported + shuffler.uniform(-40, 40))
     matcher, decisions = Matcher(traffic.layout(), 0.5), {}
     while waiting:
-        sighting = waiting.pop(0)
-        matcher.add([replace(sighting, id=renamed[sighting.id])])
+        tracklet = waiting.pop(0)
+        matcher.add([replace(tracklet, id=renamed[tracklet.id])])
         decisions |= {d.tracklet: d for d in matcher.advance(min((s.reported for s in waiting), default=math.inf))}
-    for expected in match_live(traffic.sightings, traffic.layout()):
+    for expected in match_live(traffic.tracklets, traffic.layout()):
         same = replace(expected, tracklet=renamed[expected.tracklet], predecessor=renamed.get(expected.predecessor))
         assert decisions[same.tracklet] == same

@@ -13,7 +13,7 @@ from alembic.migration import MigrationContext
 from pipeline.store import engine
 from pipeline.store import schema as s
 from pipeline.store.engine import VERSION_TABLE, Store
-from pipeline.times import utc
+from pipeline.values.times import utc
 from reid.errors import InputError
 from tests.pipeline.traffic import EIGHT, Traffic, look
 

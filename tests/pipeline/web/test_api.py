@@ -6,11 +6,11 @@ import pytest
 import requests
 from typer.testing import CliRunner
 
-from pipeline.health import CameraHealth, save_health
-from pipeline.pruning import erase_vehicles
-from pipeline.queries.vehicles import find_vehicles
-from pipeline.query import app
+from pipeline.job.retention import erase_vehicles
+from pipeline.query.__main__ import app
+from pipeline.query.vehicles import find_vehicles
 from pipeline.store.engine import Store
+from pipeline.store.health import CameraHealth, save_health
 from pipeline.web import questions
 from tests.pipeline.traffic import Traffic, at, drawn_car, embedded_traffic, jpeg_of
 from tests.servers import PATIENCE_SECONDS, wait_for

@@ -3,9 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from pipeline.health import CameraHealth, save_health
-from pipeline.pruning import erase_vehicles
-from pipeline.queries.vehicles import find_vehicles
+from pipeline.job.retention import erase_vehicles
+from pipeline.query.vehicles import find_vehicles
+from pipeline.store.health import CameraHealth, save_health
 from tests.pipeline.traffic import STREET, Traffic, drawn_car, embedded_traffic, jpeg_of
 
 PICTURE = jpeg_of(drawn_car("red"))

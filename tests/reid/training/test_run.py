@@ -9,7 +9,8 @@ import time
 import pytest
 import torch
 
-from pipeline import job, load_site
+from pipeline import load_site, track
+from pipeline.job import loop
 from reid import Checkpoint, Embedder, InputError, load_recipe, run_training
 from tests.footage import START, box_detector, write_site, write_video
 
@@ -155,8 +156,8 @@ def test_paper_size_networks_train_from_imagenet_and_run(name, veri, crops, tmp_
     assert len({vector.tobytes() for vector in vectors}) == 3
     assert (vectors * Embedder.load(model, "cpu").embed_files(sorted(crops.iterdir())[:3])).sum(axis=1).min() > 0.99
 
-    monkeypatch.setattr(job, "load_detector", box_detector)
+    monkeypatch.setattr(loop, "load_detector", box_detector)
     write_video(tmp_path / "site" / "a.mp4", 6, vehicles=[0, 1])
     cameras = write_site(tmp_path / "site", f"id: a, source: a.mp4, start: {START}")
-    report = job.track(load_site(cameras, reid=model, device="torch-cpu"))
+    report = track(load_site(cameras, reid=model, device="torch-cpu"))
     assert (report.tracklets, report.models["reid_fingerprint"]) == (2, Embedder.load(model, "torch-cpu").fingerprint)

@@ -1,0 +1,1 @@
+"""Matching applied to the store: live, with hindsight, and as people correct it."""

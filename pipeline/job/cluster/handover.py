@@ -1,0 +1,46 @@
+"""What the driver remembers of a camera, so that another node can take it over."""
+
+import time
+from dataclasses import replace
+
+from pipeline.camera.workload import Workload
+from pipeline.values.updates import Outage, Tracklet, Update
+
+
+class Handover:
+    """Every update passes through here on its way to the store, so `assignment` never runs ahead of what is kept."""
+
+    def __init__(self, workload: Workload) -> None:
+        self.workload = workload
+        """What is left to do."""
+        self._open: dict[str, Tracklet] = {}
+        self._last: Update | None = None
+        self._outage: Outage | None = None
+
+    def note(self, update: Update) -> Update:
+        """Returns the update to pass on."""
+        self._last = update
+        stretches, coverage = self.workload.stretches, update.coverage
+        if stretches is None:
+            self._open = {
+                key: t for key, t in (self._open | {t.key: t for t in update.tracklets}).items() if not t.final
+            }
+            if update.outage:
+                self._outage = update.outage if update.outage.end is None else None
+        elif coverage and update.cursor:
+            index = [stretch.clip.key for stretch in stretches].index(coverage.clip.key)
+            ended = coverage.finished or coverage.problem
+            rest = () if ended else (replace(stretches[index], skip_seconds=coverage.seconds),)
+            self.workload = replace(self.workload, stretches=rest + stretches[index + 1 :], cursor=update.cursor)
+        return update
+
+    def lost(self, host: str) -> list[Update]:
+        """What a live camera's dead worker would have sent last. A recording needs nothing: it is replayed."""
+        if self.workload.stretches is not None or self._last is None:
+            return []
+        camera, last = self.workload.camera, self._last
+        now = time.time() + camera.clock_offset
+        closed = tuple(replace(t, final=True, sequence=t.sequence + 1, reported=now) for t in self._open.values())
+        outage = self._outage or Outage(min(last.watermark, now), None, "down", f"its worker on {host} died")
+        self._open, self._outage, self._last = {}, None, None
+        return [Update(camera.id, last.watermark, closed, outage=replace(outage, end=now))]

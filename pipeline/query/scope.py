@@ -1,0 +1,103 @@
+"""The filters that every question takes, checked against what the database knows."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import TypeAlias, TypedDict
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from pipeline.store import schema as s
+from pipeline.store.periods import read_period, site_zone
+from pipeline.values.vocabulary import COLOURS
+from pipeline.values.wording import did_you_mean
+from reid.errors import InputError
+
+UNKNOWN_COLOUR = "unknown"  # as under infrared; NULL in the database
+_SPELLINGS = {"gray": "grey", "silver": "grey"}
+
+Time: TypeAlias = sa.ColumnElement[datetime]
+
+
+class Filters(TypedDict, total=False):
+    """Several names in one filter mean any of them. Different filters must all hold."""
+
+    since: str | date | None
+    until: str | date | None
+    """Not included, except that a day with no time means all of that day."""
+    cameras: str | Iterable[str] | None
+    classes: str | Iterable[str] | None
+    colours: str | Iterable[str] | None
+    timezone: str | ZoneInfo | None
+    """For times written without one, and for where days and hours begin. By default the site's, or else UTC."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`Filters`, once read. An empty tuple leaves nothing out."""
+
+    zone: ZoneInfo
+    since: datetime | None
+    until: datetime | None
+    cameras: tuple[str, ...]
+    classes: tuple[str, ...]
+    colours: tuple[str, ...]
+
+    def vehicle_conditions(self) -> list[sa.ColumnElement[bool]]:
+        """What a row of `vehicles` must meet, as far as that row alone can tell."""
+        v = s.vehicles.c
+        conditions = self._during(v.first_seen, v.last_seen)
+        if self.classes:
+            conditions.append(v.vehicle_class.in_(self.classes))
+        if self.colours:
+            known = v.colour.in_(self.colours)
+            conditions.append(known | v.colour.is_(None) if UNKNOWN_COLOUR in self.colours else known)
+        return conditions
+
+    def tracklet_conditions(self, tracklets: sa.FromClause, cameras: Collection[str]) -> list[sa.ColumnElement[bool]]:
+        """That a tracklet was in view during the period, and in one of `cameras` if there are any."""
+        conditions = self._during(tracklets.c.entered_at, tracklets.c.left_at)
+        return [*conditions, tracklets.c.camera_id.in_(cameras)] if cameras else conditions
+
+    def _during(self, start: Time, end: Time) -> list[sa.ColumnElement[bool]]:
+        return ([end >= self.since] if self.since else []) + ([start < self.until] if self.until else [])
+
+
+def read_scope(connection: sa.Connection, filters: Filters) -> Scope:
+    """A name that the site does not have is an error, since an empty answer would pass for "no such traffic"."""
+    if unknown := sorted(filters.keys() - Filters.__annotations__.keys()):
+        raise TypeError(f"there is no filter {unknown[0]!r}. {did_you_mean(unknown[0], Filters.__annotations__)}")
+    zone = site_zone(connection, filters.get("timezone"))
+    since, until = read_period(connection, filters.get("since"), filters.get("until"), zone)
+    classes, colours = filters.get("classes"), filters.get("colours")
+    return Scope(
+        zone,
+        since,
+        until,
+        camera_names(connection, filters.get("cameras")),
+        _names(classes, known_classes(connection), "the detector has no class") if classes else (),
+        _names(colours, (*COLOURS, UNKNOWN_COLOUR), "there is no colour"),
+    )
+
+
+def known_classes(connection: sa.Connection) -> list[str]:
+    """The classes that any run's detector looked for."""
+    return sorted({name for names in connection.scalars(sa.select(s.runs.c.classes)) for name in names})
+
+
+def camera_names(connection: sa.Connection, typed: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The ids of these cameras, in the order given."""
+    return _names(typed, connection.scalars(sa.select(s.cameras.c.id)).all(), "there is no camera") if typed else ()
+
+
+def _names(typed: str | Iterable[str] | None, known: Collection[str], missing: str) -> tuple[str, ...]:
+    names = []
+    for text in [typed] if isinstance(typed, str) else typed or ():
+        for name in [text] if text in known else [part.strip() for part in text.split(",")]:  # an id may hold a comma
+            spellings = name.casefold(), _SPELLINGS.get(name.casefold())
+            alike = [name] if name in known else [other for other in known if other.casefold() in spellings]
+            if len(alike) != 1:
+                raise InputError(f"{missing} {name!r}. {did_you_mean(name, known)}")
+            names += alike
+    return tuple(names)

@@ -1,0 +1,114 @@
+"""Answers as tables for people to read."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, tzinfo
+from typing import Any
+
+from rich.cells import cell_len
+
+from pipeline.query.trajectory import Trajectory
+from pipeline.values.wording import count
+
+_NONE = "-"
+_UNOBSERVED = "not observed"
+
+
+def format_table(answer: Sequence[Any] | Trajectory, zone: tzinfo) -> str:
+    """Aligned columns that are never wrapped or cut short, so they can be piped. There must be a row."""
+
+    def clock(moment: datetime) -> str:
+        return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S}"
+
+    records = answer.visits if isinstance(answer, Trajectory) else answer
+    layout = _LAYOUTS[type(records[0]).__name__]
+    rows = [layout(record, clock) for record in records]
+    columns = []
+    for key in rows[0]:
+        cells = [row[key] for row in rows]
+        if any(cell is not None for cell in cells):
+            title = key.lstrip(">").format(zone=zone)
+            texts = [title, *(_NONE if cell is None else _printable(str(cell)) for cell in cells)]
+            width = max(map(cell_len, texts))
+            gaps = [" " * (width - cell_len(text)) for text in texts]
+            columns.append([g + text if key[0] == ">" else text + g for text, g in zip(texts, gaps, strict=True)])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    return "\n".join([_headline(answer), "", *lines] if isinstance(answer, Trajectory) else lines)
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def _headline(journey: Trajectory) -> str:
+    seconds = (journey.last_seen - journey.first_seen).total_seconds()
+    kind = " ".join(filter(None, (journey.colour, journey.vehicle_class)))
+    speed = f", {journey.distance_metres:,.0f} m at {journey.speed_kmh:.0f} km/h" if journey.speed_kmh else ""
+    return f"Vehicle {journey.id}: {kind}, {count(len(set(journey.route)), 'camera')} in {_duration(seconds)}{speed}"
+
+
+def _duration(seconds: float | None) -> str | None:
+    if seconds is None or abs(seconds) < 100:
+        return None if seconds is None else f"{seconds:.1f} s"
+    sign, (minutes, rest) = "-" * (seconds < 0), divmod(round(abs(seconds)), 60)
+    return f"{sign}{minutes} min {rest:02} s" if minutes < 60 else f"{sign}{minutes // 60} h {minutes % 60:02} min"
+
+
+def _percent(share: float | None) -> str | None:
+    if share is None:
+        return None
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+# Column titles and cells. A title that starts with ">" is aligned right, and a column with only None is left out.
+_LAYOUTS: dict[str, Callable[[Any, Callable[[datetime], str]], dict[str, object]]] = {
+    "Vehicle": lambda vehicle, clock: {
+        ">Vehicle": vehicle.id,
+        "Class": vehicle.vehicle_class,
+        "Colour": vehicle.colour,
+        "First seen ({zone})": clock(vehicle.first_seen),
+        ">Duration": _duration((vehicle.last_seen - vehicle.first_seen).total_seconds()),
+        "Route": " > ".join(vehicle.route) + " (in view)" * vehicle.in_view,
+    },
+    "TrajectoryTracklet": lambda tracklet, clock: {
+        "Camera": tracklet.camera + " (in view)" * tracklet.in_view,
+        "Entered ({zone})": clock(tracklet.entered_at),
+        ">Dwell": _duration(tracklet.dwell_seconds),
+        "Direction": tracklet.direction or "still",
+        ">Travel": _duration(tracklet.travel_seconds),
+        ">Probability": "confirmed" if tracklet.corrected else _percent(tracklet.probability),
+        ">Speed": None if tracklet.speed_kmh is None else f"{tracklet.speed_kmh:.0f} km/h",
+        ">Tracklet": tracklet.tracklet_id,
+    },
+    "Lookalike": lambda found, clock: {
+        ">Similarity": f"{found.similarity:.3f}",
+        ">Vehicle": found.vehicle_id,
+        "Class": found.vehicle_class,
+        "Colour": found.colour,
+        "Camera": found.camera,
+        "Entered ({zone})": clock(found.entered_at),
+        ">Tracklet": found.tracklet_id,
+    },
+    "Flow": lambda flow, clock: {
+        "Start ({zone})": clock(flow.start),
+        "End": clock(flow.end),
+        "From": flow.origin,
+        "To": flow.destination or _NONE,
+        "Class": flow.vehicle_class,
+        ">Vehicles": _UNOBSERVED if flow.vehicles is None else flow.vehicles,
+        ">p15": _duration(flow.p15_seconds),
+        ">Median": _duration(flow.median_seconds),
+        ">p85": _duration(flow.p85_seconds),
+        ">p95": _duration(flow.p95_seconds),
+        ">Unmatched": None if flow.unmatched_share is None else f"{flow.unmatched} ({_percent(flow.unmatched_share)})",
+        ">Observed": _percent(flow.observed),
+    },
+    "Count": lambda counted, clock: {
+        "Start ({zone})": clock(counted.start),
+        "End": clock(counted.end),
+        "Camera": counted.camera,
+        "Direction": counted.direction,
+        "Class": counted.vehicle_class,
+        ">Vehicles": _UNOBSERVED if counted.vehicles is None else counted.vehicles,
+        ">Observed": _percent(counted.observed),
+    },
+}

@@ -1,0 +1,1 @@
+"""The values and words that every stage shares. Nothing here knows of a stage."""

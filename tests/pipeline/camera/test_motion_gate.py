@@ -1,0 +1,67 @@
+"""Frames cut and scaled by the runner, as on a GPU, beside those prepared on the CPU."""
+
+from dataclasses import replace
+from itertools import islice
+from unittest import mock
+
+import av
+import numpy as np
+import pytest
+import supervision as sv
+
+from detectors import Detector, load_detector
+from pipeline.camera.motion_gate import MotionGate
+from pipeline.config import Camera
+from pipeline.video.frame import Frame
+from tests.footage import BrightBoxes
+
+LOWER_RIGHT = (0.3, 0.4), (1, 0.4), (1, 1), (0.3, 1)
+
+
+@pytest.fixture(scope="module")
+def detectors(data):
+    on_cpu, on_device = (replace(load_detector(data / "yolo11n.pt", "torch-cpu"), tiles=False) for _ in range(2))
+    on_device.runner.cuts = True
+    return on_cpu, on_device
+
+
+@pytest.fixture(scope="module")
+def pictures(data):
+    with av.open(sorted((data / "london-tracks").glob("*.mp4"))[0]) as video:
+        return list(islice(video.decode(video=0), 0, 121, 40))
+
+
+@pytest.mark.parametrize("region", [None, LOWER_RIGHT])
+@pytest.mark.parametrize("size", [(352, 288), (1280, 1046)])
+def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, region, size):
+    examiners = [MotionGate(Camera(id="a", source="a.mp4", region=region), detector) for detector in detectors]
+    overlaps = []
+    for number, picture in enumerate(pictures, 1):
+        pendings = [gate.examine(Frame(picture.reformat(*size), number, number)) for gate in examiners]
+        expected, found = (pending.vehicles(detector) for pending, detector in zip(pendings, detectors, strict=True))
+        overlaps += sv.box_iou_batch(expected.xyxy[expected.confidence > 0.5], found.xyxy).max(axis=1).tolist()
+        assert np.abs(pendings[0].thumbnail.astype(int) - pendings[1].thumbnail).mean() < 4
+    assert len(overlaps) >= 8
+    assert np.percentile(overlaps, 10) > 0.9
+
+
+def test_the_device_is_sent_unscaled_frames_but_not_the_still_ones(detectors, pictures):
+    gate = MotionGate(Camera(id="a", source="a.mp4", region=LOWER_RIGHT), detectors[1])
+    frames = [Frame(pictures[index], number, number / 5) for number, index in enumerate((0, 0, 1), 1)]
+    with mock.patch.object(runner := detectors[1].runner, "submit", wraps=runner.submit) as submit:
+        for frame in frames:
+            gate.examine(frame).vehicles(detectors[1])
+    sent = [call.args[0] for call in submit.call_args_list]
+    assert [(cut.image.shape, cut.window, cut.size) for cut in sent] == [
+        ((288, 352, 3), (77, 92, 352, 288), (416, 288))
+    ] * 2
+
+
+def test_a_detector_whose_size_is_no_multiple_of_a_cell_is_given_all_of_each_frame():
+    runner = BrightBoxes()
+    gate = MotionGate(Camera(id="a", source="a.mp4"), Detector("boxes", ("car",), runner, (300, 300)))
+    with mock.patch.object(runner, "submit", wraps=runner.submit) as submit:
+        for number in (1, 2):
+            picture = av.VideoFrame.from_ndarray(np.full((90, 160, 3), 40 * number, np.uint8), "rgb24")
+            gate.examine(Frame(picture, number, number / 5))
+    assert [call.args[0].shape for call in submit.call_args_list] == [(300, 300, 3)] * 2

@@ -1,0 +1,132 @@
+import math
+import time
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+import sqlalchemy as sa
+
+from benchmarks.feeding import as_update
+from benchmarks.history import Looks, generate
+from benchmarks.judging import journeys, match_afterwards, match_live
+from benchmarks.simulator import DIMENSION, EPOCH, Scenario, simulate
+from pipeline.identity.online import OnlineMatching
+from pipeline.store import schema as s
+from pipeline.store.engine import Store
+from tests.pipeline.stored_traffic import MODEL, count, open_site, vehicles
+from tests.servers import wait_for
+
+TRAFFIC = simulate(Scenario(cameras=4, seconds=300, seed=5, gap_seconds=8))
+UNSETTLED = s.tracklets, ~s.tracklets.c.settled
+
+
+@pytest.fixture
+def store(db_url):
+    with Store(db_url, create=True) as store:
+        yield store
+
+
+def deliver(save, matching, tracklets, watermark):
+    tracklets = sorted(tracklets, key=lambda features: features.start)
+    sent = [as_update(features).tracklets[0] for features in tracklets]
+    matching.advance(dict(zip(sorted(save(tracklets)), sent, strict=True)), watermark)
+
+
+def partition(match):
+    return {frozenset(chain) for chain in journeys(TRAFFIC.tracklets, match(TRAFFIC.tracklets, TRAFFIC.layout()))}
+
+
+@pytest.mark.parametrize("behind", [0, 90])
+def test_live_tracklets_are_matched_and_settled_as_they_come_even_across_a_restart(store, monkeypatch, behind):
+    save = open_site(store, TRAFFIC)
+    for now in range(int(EPOCH) + 10, int(EPOCH) + 320, 10):
+        monkeypatch.setattr(time, "time", lambda now=now: now + behind)
+        if now - EPOCH in (10, 200):
+            matching = OnlineMatching(store, MODEL, 0.5, behind)
+        deliver(save, matching, [one for one in TRAFFIC.tracklets if now - 10 <= one.reported < now], now)
+    assert 0 < count(store, *UNSETTLED) < 25
+    matching.finish(hindsight=False)
+    assert count(store, *UNSETTLED) == 0
+    unbroken = partition(match_live)
+    assert len(unbroken - set(vehicles(store).values())) <= 0.05 * len(unbroken)
+
+
+def test_recordings_get_a_provisional_answer_and_end_with_hindsight(store):
+    matching = OnlineMatching(store, MODEL, 0.5)
+    save = open_site(store, TRAFFIC)
+    deliver(save, matching, TRAFFIC.tracklets, EPOCH + 250)
+    assert count(store, s.matches) > 20
+    assert count(store, *UNSETTLED) == len(TRAFFIC.tracklets)
+    matching.finish(hindsight=True)
+    assert count(store, *UNSETTLED) == 0
+    assert set(vehicles(store).values()) == partition(match_afterwards)
+
+
+def test_a_run_that_was_stopped_leaves_its_hindsight_to_the_next(store):
+    save, matching = open_site(store, TRAFFIC), OnlineMatching(store, MODEL, 0.5)
+    deliver(save, matching, TRAFFIC.tracklets, EPOCH + 100)
+    matching.finish(hindsight=False)
+    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    assert set(vehicles(store).values()) == partition(match_afterwards)
+
+
+def test_a_camera_whose_footage_comes_late_gives_the_result_of_one_complete_run(store):
+    save = open_site(store, TRAFFIC)
+    for late in (False, True):
+        matching = OnlineMatching(store, MODEL, 0.5)
+        deliver(save, matching, [one for one in TRAFFIC.tracklets if (one.camera == "cam001") == late], math.inf)
+        matching.finish(hindsight=True)
+        assert (set(vehicles(store).values()) == partition(match_afterwards)) == late
+
+
+def test_two_recordings_far_apart_leave_what_is_stored_between_them_alone(store, monkeypatch):
+    monkeypatch.setattr("pipeline.identity.rematch.HISTORY", 10)
+    save, first = open_site(store, TRAFFIC), TRAFFIC.tracklets[0]
+    save(TRAFFIC.tracklets)
+    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    before = set(vehicles(store).values())
+    days = [
+        replace(first, id=id, start=first.start + by, end=first.end + by, reported=first.reported + by)
+        for id, by in ((9998, -86_400), (9999, 86_400))
+    ]
+    save(days)
+    OnlineMatching(store, MODEL, 1.0).finish(hindsight=True)  # which would undo any match that it decided again
+    assert set(vehicles(store).values()) == before | {frozenset([9998]), frozenset([9999])}
+    assert count(store, *UNSETTLED) == 0
+
+
+def test_hindsight_also_settles_a_vehicle_that_has_been_in_view_for_hours(store, monkeypatch):
+    monkeypatch.setattr("pipeline.identity.rematch.HISTORY", 10)
+    save, first, now = open_site(store, TRAFFIC), TRAFFIC.tracklets[0], EPOCH + 7200
+    save(TRAFFIC.tracklets)
+    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    monkeypatch.setattr(time, "time", lambda: now)
+    old = replace(first, id=9998, start=EPOCH - 9000, end=EPOCH - 8995, reported=EPOCH - 8993)
+    matching = OnlineMatching(store, MODEL, 0.5)
+    deliver(save, matching, [old, replace(first, id=9999, end=now - 3, reported=now - 1)], math.inf)
+    matching.finish(hindsight=True)
+    assert count(store, *UNSETTLED) == 0
+
+
+def test_starting_and_matching_read_no_more_from_a_larger_database(tmp_path):
+    def steps(tracklets):
+        with Store(tmp_path / f"{tracklets}.db", create=True) as store:
+            generate(store, tracklets, Looks(SimpleNamespace(**vars(MODEL), dimension=DIMENSION)))
+            save, ticks = open_site(store, TRAFFIC), []
+            sa.event.listen(
+                store.engine, "checkout", lambda db, *_: db.set_progress_handler(lambda: ticks.append(1), 99)
+            )
+            matching = OnlineMatching(store, MODEL, 0.5)
+            deliver(save, matching, TRAFFIC.tracklets, EPOCH + 400)
+        return len(ticks)
+
+    assert steps(18_000) == pytest.approx(steps(6000), rel=0.05)
+
+
+def test_late_footage_is_solved_while_live_cameras_carry_on(store):
+    save, matching = open_site(store, TRAFFIC), OnlineMatching(store, MODEL, 0.5)
+    now = time.time()
+    live = replace(TRAFFIC.tracklets[0], id=9999, start=now - 6, end=now - 3, reported=now - 2)
+    deliver(save, matching, [*TRAFFIC.tracklets, live], now)
+    wait_for(lambda: count(store, *UNSETTLED) <= 1)
+    assert set(vehicles(store).values()) == partition(match_afterwards) | {frozenset([9999])}

@@ -1,0 +1,60 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from pipeline.identity.corrections import correct_match
+from pipeline.job.retention import erase_before, erase_vehicles
+from pipeline.query.events import last_event_id, read_events
+from pipeline.query.overview import describe_site
+from pipeline.query.review import doubtful_matches
+from reid.errors import InputError
+from tests.pipeline.traffic import Traffic, at
+
+
+def test_the_queue_holds_doubtful_pairs_until_they_are_ruled_on(store):
+    traffic, pairs = Traffic(store), {}
+    for probability in (0.02, 0.3, 0.6, 0.99):
+        later, earlier = traffic.see("mid", 20, 25), traffic.see("west", 0, 5)
+        traffic.match(earlier, later, probability)
+        pairs[probability] = earlier, later
+
+    def queue():
+        return [(d.probability, d.earlier.vehicle_id == d.later.vehicle_id) for d in doubtful_matches(store)]
+
+    assert queue() == [(0.6, True), (0.3, False)]
+    doubt = doubtful_matches(store, limit=1)[0]
+    assert (doubt.earlier.camera, doubt.later.camera, doubt.travel_seconds, doubt.later.crops) == ("west", "mid", 15, 1)
+    correct_match(store, *pairs[0.6], same=False)
+    correct_match(store, *pairs[0.3], same=True)
+    assert queue() == []
+    correct_match(store, *pairs[0.6], same=None)
+    assert queue() == [(0.6, True)]
+
+
+def test_events_resume_without_gap_or_repeat_or_else_say_so(store):
+    traffic = Traffic(store)
+    erase_vehicles(store, [traffic.drive(("west", 0, 5), ("mid", 20, 25))])
+    events = []
+    while more := read_events(store, events[-1].id if events else 0, limit=4):
+        events += more
+    assert [event.kind for event in events] == ["sighting", "sighting", "match", "merge", "erasure", "erasure"]
+    assert last_event_id(store) == events[-1].id
+
+    erase_before(store, datetime.now(UTC))
+    traffic.see("west", 30, 35)
+    assert read_events(store, events[-1].id) == read_events(store, 0) != []
+    for lost in (events[0].id, 1000):
+        with pytest.raises(InputError, match="pruned, or is from another database"):
+            read_events(store, lost)
+
+
+def test_the_overview_has_the_roads_that_were_driven(store):
+    assert describe_site(store).footage_start is None
+    Traffic(store, timezone="Asia/Tokyo").drive(("west", 0, 5), ("west", 6, 8), ("mid", 20, 25))
+    site = describe_site(store)
+    assert (site.links, site.timezone, site.footage_end) == ([("west", "mid")], "Asia/Tokyo", at(3600))
+    assert [(camera.id, camera.latitude) for camera in site.cameras] == [
+        ("east", 51.503),
+        ("mid", 51.5),
+        ("west", 51.5),
+    ]
