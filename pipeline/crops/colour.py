@@ -13,7 +13,9 @@ from reid.runtime import Image
 
 # Upper ends of each colour's range of hue, in degrees.
 _HUES = ((16, "red"), (38, "orange"), (70, "yellow"), (165, "green"), (262, "blue"), (305, "purple"), (360, "red"))
-MONOCHROME_SPREAD = 3.0  # grey levels between channels, once the frame's overall tint is removed
+# Grey levels between channels once the frame's tint is removed: this many, plus this share of the tint, for clipping.
+MONOCHROME_SPREAD = 3.0, 0.2
+CAPTION_SHARE = 0.1  # of the height, at the top and at the bottom: where cameras print captions, some in colour
 MAX_CAST = 1.35  # a camera's tint is corrected up to this gain; more is a coloured scene, not a tint
 COLOURED_SHARE = 0.2  # windows, tyres and road fill much of any box, so this much paint decides
 MIN_CHROMA = 0.08, 0.1  # paint has this much, plus this share of its lightness; dark paint mirrors the blue sky
@@ -22,11 +24,19 @@ WHITE, BLACK = (1.8, 0.48, 0.76), (0.85, 0.27, 0.52)
 
 
 def has_colour(thumbnail: Image) -> bool:
-    """Whether a frame shows colours at all, beyond one overall tint."""
-    channels = thumbnail.reshape(-1, 3).T.astype(np.float32, order="C")
-    typical = channels.mean(axis=1, keepdims=True) + 1
-    coloured = np.ptp(channels * (typical.mean() / typical), axis=0) >= MONOCHROME_SPREAD
-    return bool(coloured.mean() > 0.001)
+    """Whether a frame shows colours at all, beyond more or less of one tint.
+
+    An infrared camera's tint may be even, grow with the light, or fade in highlights and shadows. Its hue is the same.
+    """
+    margin = int(CAPTION_SHARE * len(thumbnail))
+    channels = thumbnail[margin : len(thumbnail) - margin].reshape(-1, 3).T.astype(np.float32, order="C")  # (3, pixels)
+    grey = channels.mean(axis=0)
+    chroma = channels - grey
+    tint = chroma.mean(axis=1)
+    most = 2 * np.maximum(grey / (grey.mean() + 1), 1)  # multiples of the tint; beyond is paint of the tint's own hue
+    amount = (tint @ chroma / (tint @ tint + 1e-3)).clip(0, most)
+    spread = np.ptp(chroma - np.outer(tint, amount), axis=0)
+    return bool((spread >= MONOCHROME_SPREAD[0] + MONOCHROME_SPREAD[1] * np.ptp(tint)).mean() > 0.001)
 
 
 def road_colour(frame: Image, seen: Observation) -> tuple[float, float, float]:

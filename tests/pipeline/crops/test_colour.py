@@ -41,6 +41,25 @@ def test_paint_is_named_the_same_in_any_light(colour, light):
     assert colour_in(street(PAINT[colour]) * LIGHTS[light]) == colour
 
 
-@pytest.mark.parametrize("tint", [(1, 1, 1), (1, 0.85, 1)])
-def test_colour_is_unknown_under_infrared_even_with_its_purple_tint(tint):
-    assert colour_in(street(PAINT["white"]).mean(axis=2, keepdims=True) * tint) is None
+TINTS = {
+    "none": lambda grey: grey,
+    "gain": lambda grey: grey * (1, 0.85, 1),
+    "even": lambda grey: grey + np.array([4, -8, 6]),
+    "strong and even": lambda grey: grey + np.array([-12, 14, -5]),
+    "in the middle tones": lambda grey: 255 * (grey / 255) ** (0.9, 1.1, 0.85),
+}
+
+
+@pytest.mark.parametrize("tint", TINTS)
+def test_colour_is_unknown_under_infrared_whatever_its_tint_and_caption(tint):
+    grey = street(PAINT["white"]).mean(axis=2, keepdims=True).repeat(3, axis=2)
+    grey[150:170] = np.linspace(0, 255, 300)[:, None]
+    frame = TINTS[tint](grey).clip(0, 255)
+    frame[4:14, 10:90] = PAINT["yellow"]
+    assert colour_in(frame) is None
+
+
+def test_one_coloured_car_on_a_grey_road_is_not_taken_for_a_tint():
+    frame = np.full((200, 300, 3), 110.0)
+    frame[80:140, 120:190] = PAINT["red"]
+    assert colour_in(frame) == "red"
