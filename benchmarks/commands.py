@@ -4,6 +4,7 @@ The tracklets are simulated, with boxes, pictures and vectors of real size. Comm
 The Re-ID commands work on the exported crops. The page needs Chromium.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from pipeline.matching.values import TrackletFeatures
 from pipeline.store.engine import Store
 from pipeline.store.rows import chunks
 from pipeline.store.updates import save_updates
+from pipeline.web.tokens import new_token
 from reid.console import main, new_app
 from reid.embedder import Embedder
 from tests.browser import chromium
@@ -70,6 +72,7 @@ VIEWS = {
     "review": "main img",
     "cameras": "tbody tr",
 }
+TOKEN = new_token()
 
 app = new_app()
 
@@ -118,7 +121,8 @@ def _time_command(command: str, folder: str) -> float:
 
 def _time_request(url: str) -> float:
     began = time.perf_counter()
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {TOKEN}"})
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         response.read()
     return time.perf_counter() - began
 
@@ -128,6 +132,7 @@ def _time_views(site: str) -> Iterator[tuple[str, float]]:
     with chromium() as browser:
         for view, content in VIEWS.items():
             with browser.new_page() as page:
+                page.request.post(f"{site}api/session", headers={"Authorization": f"Bearer {TOKEN}"})
                 began = time.perf_counter()
                 page.goto(f"{site}#/{view}")
                 page.wait_for_selector(content)
@@ -145,7 +150,8 @@ def _serving(folder: str) -> Iterator[str]:
         return False
 
     command = sys.executable, "-m", "pipeline.serve", "--port", str(port)
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    variables, silent = os.environ | {"CROSSCAM_TOKEN": TOKEN}, subprocess.DEVNULL
+    with subprocess.Popen(command, cwd=folder, env=variables, stdout=silent, stderr=silent) as server:
         try:
             wait_for(answers)
             yield site

@@ -14,12 +14,18 @@ app = new_app()
 @app.command()
 def serve(
     db: Db = DEFAULT_DB,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="0.0.0.0 serves other machines.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
     token: Annotated[
         str | None,
-        typer.Option(envvar="CROSSCAM_TOKEN", help="Prefer the variable: other users can see a command line."),
+        typer.Option(
+            envvar="CROSSCAM_TOKEN",
+            help="Prefer the variable: other users can see a command line.  [default: a new one at each start]",
+        ),
     ] = None,
+    show_token: Annotated[
+        bool, typer.Option("--show-token", help="Print the token that your running server made, and exit.")
+    ] = False,
     allow_host: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A name that browsers use for this server or its proxy.")
     ] = None,
@@ -28,6 +34,12 @@ def serve(
     device: DeviceOption = "auto",
 ) -> None:
     """Browse journeys, flows and camera health in a web page. It can run while cameras are being followed."""
+    if show_token:
+        from pipeline.web.tokens import read_token
+
+        typer.echo(read_token(host, port))
+        return
+
     from pipeline.store.engine import Store
     from pipeline.web import server
 

@@ -1,4 +1,4 @@
-"""Who may ask. Any page open in an operator's browser can send requests to loopback, so that alone is no protection."""
+"""Who may ask. Loopback is no protection: every account on the machine, and every page in a browser, can reach it."""
 
 import hashlib
 import hmac
@@ -19,8 +19,8 @@ MAX_UPLOAD_BYTES = 25_000_000  # a 50-megapixel JPEG fits
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src 'self' blob:; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -31,41 +31,34 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Access:
-    """Without a token, only requests addressed to loopback are answered."""
+    """What a request must show."""
 
-    token: str | None = None
+    token: str
     names: frozenset[str] = frozenset()
     """The host names by which the server may be reached, in lower case."""
 
     def __post_init__(self) -> None:
-        if self.token is not None and not re.fullmatch(rf"[!-~]{{{MIN_TOKEN_LENGTH},}}", self.token):
+        if not re.fullmatch(rf"[!-~]{{{MIN_TOKEN_LENGTH},}}", self.token):
             raise InputError(
                 f"the token must be at least {MIN_TOKEN_LENGTH} ASCII characters with no spaces. "
                 "Make one with: openssl rand -hex 24"
             )
-        if outside := sorted(name for name in self.names if not self.token and not is_loopback(name)):
-            raise InputError(
-                f"serving on {outside[0] or 'every address'} would show vehicles' movements to anyone who can reach "
-                "it. Set a token in CROSSCAM_TOKEN, such as one from: openssl rand -hex 24"
-            )
 
-    @property
-    def cookie(self) -> tuple[str, str]:
+    def cookie(self, request: Request) -> tuple[str, str]:
         """A name and value that stand for the token in a browser, where pictures and streams cannot carry a header."""
-        digest = hmac.new((self.token or "").encode(), b"cookie", hashlib.sha256).hexdigest()
-        return f"crosscam-{digest[:6]}", digest[6:]  # ports share cookies, so two servers need two names
+        port = re.search(r":(\d+)$", request.headers["host"])  # ports share cookies, so two servers need two names
+        value = hmac.new(self.token.encode(), b"cookie", hashlib.sha256).hexdigest()
+        return f"crosscam-{port[1]}" if port else "crosscam", value
 
     def knows_host(self, header: str) -> bool:
         """A stranger's name that resolves to this machine would make the stranger's page our own origin."""
         parts = re.fullmatch(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d+)?", header.lower())
         name = (parts[1] or parts[2]) if parts else None
-        return bool(name and (is_loopback(name) or name in self.names or (self.token and _address(name))))
+        return bool(name and (name == "localhost" or name in self.names or _address(name)))
 
     def admits(self, request: Request) -> bool:
-        if not self.token:
-            return True
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        name, value = self.cookie
+        name, value = self.cookie(request)
         given, right = (bearer, self.token) if scheme.lower() == "bearer" else (request.cookies.get(name, ""), value)
         return hmac.compare_digest(given.strip().encode(), right.encode())
 
@@ -113,7 +106,8 @@ class Guard:
         if foreign or (not public and request.headers.get("sec-fetch-site") in ("cross-site", "same-site")):
             return HTTPException(403, "requests from other sites' pages are refused")
         if not public and not self._access.admits(request):
-            return HTTPException(401, "the token is missing or wrong", {"WWW-Authenticate": "Bearer"})
+            detail = "the token is missing or wrong. It is in the link that the server printed, or in CROSSCAM_TOKEN"
+            return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         return _too_large() if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES else None
 
 

@@ -55,8 +55,14 @@ def correct(store: Db, ruling: Ruling) -> tuple[int, int]:
 def sign_in(request: Request, response: Response) -> None:
     """Trade the bearer token for a cookie that lasts until the browser closes."""
     secure = request.headers.get("origin", "").startswith("https:")  # true behind a proxy too
-    name, value = request.app.state.access.cookie
+    name, value = request.app.state.access.cookie(request)
     response.set_cookie(name, value, httponly=True, samesite="strict", secure=secure)
+
+
+@router.delete("/session", status_code=204)
+def sign_out(request: Request, response: Response) -> None:
+    """Have the browser drop its cookie."""
+    response.delete_cookie(request.app.state.access.cookie(request)[0], httponly=True, samesite="strict")
 
 
 def _respond(store: Store, answer: Any, query: Zoned) -> Response:

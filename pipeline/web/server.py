@@ -3,13 +3,14 @@
 import socket
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import uvicorn
 
 from pipeline.store.engine import Store
 from pipeline.web.app import create_app
 from pipeline.web.guard import Access, is_loopback
+from pipeline.web.tokens import kept_for_scripts, new_token
 from reid.console import stderr
 from reid.errors import InputError
 
@@ -29,14 +30,14 @@ def serve(
     stop: threading.Event | None = None,
     on_ready: Callable[[str], object] = lambda url: stderr.print(f"Open {url} in a browser. Ctrl+C stops the server."),
 ) -> None:
-    """Serve until interrupted or until `stop` is set. Port 0 takes a free one; `on_ready` is told the URL.
+    """Serve until interrupted or until `stop` is set. Port 0 takes a free one; `on_ready` is told the link.
 
-    Any `host` but loopback needs a `token`, as do `allowed_hosts`: other names that browsers reach the server by.
+    With no `token`, one is made, and the link carries it. `allowed_hosts` are other names that browsers use.
     `reid`, `detector` and `device` are for search by photograph, as in `embed_photograph`.
     """
     host = host.strip("[]").lower()
-    names = {host, *(name.lower() for name in allowed_hosts), *([socket.gethostname().lower()] if token else [])}
-    access = Access(token, frozenset(names))
+    names = frozenset(name.lower() for name in (host, socket.gethostname(), *allowed_hosts))
+    access = Access(token or new_token(), names)
     app = create_app(store, access, {"reid": reid, "detector": detector, "device": device}, lambda: server.should_exit)
     settings = uvicorn.Config(
         app,
@@ -52,8 +53,12 @@ def serve(
         if not is_loopback(host):
             stderr.print("This is plain HTTP. On a network that others share, put a TLS proxy in front of it.")
         shown = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        with suppress(KeyboardInterrupt):  # uvicorn raises it again after shutting down
-            on_ready(f"http://{shown}:{listener.getsockname()[1]}/")
+        port = listener.getsockname()[1]
+        # Browsers do not send what follows the #, so the token stays out of a proxy's log.
+        link = f"http://{shown}:{port}/" + ("" if token else f"#token={access.token}")
+        token_file = nullcontext() if token else kept_for_scripts(access.token, host, port)
+        with token_file, suppress(KeyboardInterrupt):  # uvicorn raises it again after shutting down
+            on_ready(link)
             server.run([listener])
 
 

@@ -1,7 +1,7 @@
 // The frame around the views: signing in, navigation and the status bar.
 // A view has an `element`, and may have `update` (the address changed), `refresh` (the data did), `onHealth` and `onKey`.
 
-import { chosenZone, get, request, site } from "./api.js";
+import { chosenZone, get, site } from "./api.js";
 import { camerasView, isFollowed, needsAttention } from "./cameras.js";
 import { h, show } from "./dom.js";
 import { flowsView } from "./flows.js";
@@ -10,6 +10,7 @@ import { failure } from "./parts.js";
 import { here } from "./place.js";
 import { reviewView } from "./review.js";
 import { searchFor, searchView } from "./search.js";
+import { signInByLink, signInForm, signOut } from "./session.js";
 import { vehiclesView } from "./vehicles.js";
 import { capital } from "./words.js";
 
@@ -104,27 +105,9 @@ function listen() {
   });
 }
 
-function signInForm() {
-  const token = h("input", { type: "password", required: true, autocomplete: "current-password" });
-  const problem = h("p.problem");
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const headers = { Authorization: `Bearer ${token.value.trim().replace(/[^!-~]/g, "?")}` };
-    request("session", {}, { method: "POST", headers }).then(start, (error) => show(problem, capital(error.message)));
-  };
-  const field = h("label.field", {}, h("span", {}, "Access token"), token);
-  return h(
-    "form.panel.sign-in",
-    { onsubmit },
-    h("h1", {}, "Sign in"),
-    field,
-    h("button.primary", {}, "Sign in"),
-    problem,
-  );
-}
-
 async function start() {
   try {
+    await signInByLink();
     Object.assign(site, await get("site"));
   } catch (error) {
     if (error.status === 400 && chosenZone()) return (localStorage.removeItem("timezone"), start());
@@ -132,6 +115,7 @@ async function start() {
   }
   document.title = `${site.name} · crosscam`;
   show(byId("site-name"), site.name);
+  Object.assign(byId("sign-out"), { hidden: false, onclick: signOut });
   offerZones();
   navigate();
   listen();

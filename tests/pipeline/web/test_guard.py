@@ -4,33 +4,38 @@ import signal
 import socket
 import subprocess
 import sys
+from itertools import product
+from urllib.parse import urlsplit
 
 import pytest
 import requests
+from typer.testing import CliRunner
 
+from pipeline.serve import app
 from pipeline.web import guard
 from pipeline.web.server import serve
 from reid.errors import InputError
 from tests.pipeline.traffic import Traffic
+from tests.pipeline.web.conftest import TOKEN
 from tests.servers import PATIENCE_SECONDS
 
-TOKEN = "a-token-for-the-tests"
+NO_TOKEN = {"Authorization": None}
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"host": "0.0.0.0"}, "Set a token"),
-        ({"host": "::"}, "Set a token"),
-        ({"host": ""}, "Set a token"),
-        ({"allowed_hosts": ["cameras.example"]}, "Set a token"),
-        ({"token": "short"}, "at least 16"),
-    ],
-)
-def test_any_address_but_loopback_needs_a_good_token(store, monkeypatch, options, message):
+def test_a_token_that_could_be_guessed_is_refused(store, monkeypatch):
     monkeypatch.delattr(socket, "create_server")  # if the check failed, nothing would be opened
-    with pytest.raises(InputError, match=message):
-        serve(store, **options)
+    with pytest.raises(InputError, match="at least 16"):
+        serve(store, token="short")
+
+
+def test_by_default_a_token_is_made_that_only_the_owner_can_read(store, start_server, tmp_path):
+    (url, token), (_, other) = (start_server(store, token=None).split("#token=") for _ in range(2))
+    assert requests.get(f"{url}api/vehicles", headers=NO_TOKEN).status_code == 401
+    assert requests.get(f"{url}api/vehicles", headers={"Authorization": f"Bearer {other}"}).status_code == 401
+    assert requests.get(f"{url}api/vehicles", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    assert CliRunner().invoke(app, ["--show-token", "--port", str(urlsplit(url).port)]).stdout == f"{token}\n"
+    assert [file.stat().st_mode & 0o777 for file in tmp_path.glob("state/crosscam/tokens/*")] == [0o600, 0o600]
+    assert "no server of yours" in str(CliRunner().invoke(app, ["--show-token", "--port", "1"]).exception)
 
 
 def test_a_port_in_use_is_a_plain_error(store):
@@ -59,24 +64,23 @@ def test_other_host_names_and_other_sites_pages_are_refused(store, url):
     assert (page.status_code, page.headers["content-security-policy"][:18]) == (200, "default-src 'none'")
 
 
-def test_with_a_token_every_route_needs_it_or_its_cookie(store, url, start_server):
+def test_every_route_needs_the_token_or_its_cookie(store, url, start_server):
     routes = requests.get(f"{url}openapi.json").json()["paths"] | {"/openapi.json": ["get"]}
-    locked = start_server(store, token=TOKEN, allowed_hosts=["Cameras.example"])[:-1]
+    locked = start_server(store, allowed_hosts=["Cameras.example"])[:-1]
     for path, methods in routes.items():
-        for headers in ({}, {"Authorization": f"Bearer {TOKEN}é"}):
-            (method,) = methods
+        for method, headers in product(methods, (NO_TOKEN, {"Authorization": f"Bearer {TOKEN}é"})):
             assert requests.request(method, locked + re.sub("{.*?}", "1", path), headers=headers).status_code == 401
 
     with requests.Session() as browser:
-        cookie = browser.post(f"{locked}/api/session", headers={"Authorization": f"Bearer {TOKEN}"}).headers[
-            "set-cookie"
-        ]
+        cookie = browser.post(f"{locked}/api/session").headers["set-cookie"]
+        del browser.headers["Authorization"]
         assert browser.get(f"{locked}/api/site").status_code == 200
+        browser.delete(f"{locked}/api/session")
+        assert browser.get(f"{locked}/api/site").status_code == 401
     assert TOKEN not in cookie
     assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
     for host, status in [("cameras.example", 200), ("192.0.2.7:8000", 200), ("stranger.example", 400)]:
-        headers = {"Authorization": f"Bearer {TOKEN}", "Host": host}
-        assert requests.get(f"{locked}/api/site", headers=headers).status_code == status
+        assert requests.get(f"{locked}/api/site", headers={"Host": host}).status_code == status
 
 
 def test_uploads_are_limited_whether_or_not_they_declare_their_length(url, monkeypatch):
@@ -93,7 +97,7 @@ def test_the_command_serves_on_loopback_and_stops_cleanly_with_a_stream_open(sto
         words, stderr=subprocess.PIPE, text=True, env=os.environ | {"CROSSCAM_TOKEN": TOKEN}
     ) as server:
         try:
-            url = re.search(r"http://127\.0\.0\.1:\d+/", server.stderr.readline())[0]
+            url = re.search(r"http://127\.0\.0\.1:\d+/(?= )", server.stderr.readline())[0]  # no token in the log
             assert requests.get(f"{url}api/events").status_code == 401
             with requests.get(f"{url}api/events", headers={"Authorization": f"Bearer {TOKEN}"}, stream=True) as stream:
                 server.send_signal(signal.SIGINT)

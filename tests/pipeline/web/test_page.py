@@ -7,6 +7,7 @@ from pipeline.job.retention import erase_vehicles
 from pipeline.query.vehicles import find_vehicles
 from pipeline.store.health import CameraHealth, save_health
 from tests.pipeline.traffic import STREET, Traffic, drawn_car, embedded_traffic, jpeg_of
+from tests.pipeline.web.conftest import TOKEN
 
 PICTURE = jpeg_of(drawn_car("red"))
 MARKUP = '<img src=x onerror="alert(1)">,&amp;'
@@ -15,12 +16,13 @@ expect.set_options(timeout=60_000)  # only ever reached when a test fails
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, url):
     """A tab that fails its test on a script error, a breach of the content policy or a request to another host."""
     page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
     page.on("pageerror", faults.append)
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     page.on("request", lambda asked: re.match(r"(blob:)?http://127\.0\.0\.1:", asked.url) or faults.append(asked.url))
+    page.request.post(f"{url}api/session", headers={"Authorization": f"Bearer {TOKEN}"})
     yield page
     page.close()
     assert not faults
@@ -135,10 +137,15 @@ def test_flows_and_health_show_a_cameras_name_as_text(store, url, page):
     expect(page.locator("img[src=x]")).to_have_count(0)
 
 
-def test_with_a_token_the_page_asks_for_it_once(store, start_server, page):
+def test_the_printed_link_signs_in_and_the_token_does_after_signing_out(store, start_server, page):
     Traffic(store).see("west", 0, 5, jpeg=PICTURE)
-    page.goto(start_server(store, token="a-token-for-the-tests"))
-    for typed, outcome in (("a guess ✓", ".sign-in :text('missing or wrong')"), (" a-token-for-the-tests", ".card")):
+    link = start_server(store, token=None)
+    page.goto(link)
+    expect(page.locator(".card")).to_be_visible()
+    assert "token" not in page.url
+    page.get_by_role("button", name="Sign out").click()
+    token = link.partition("=")[2]
+    for typed, outcome in (("a guess ✓", ".sign-in :text('missing or wrong')"), (f" {token}", ".card")):
         page.get_by_label("Access token").fill(typed)
         page.keyboard.press("Enter")
         expect(page.locator(outcome)).to_be_visible()
