@@ -59,6 +59,14 @@ cursors = Table(
     _required("state", LargeBinary),
 )
 
+backgrounds = Table(
+    "backgrounds",
+    metadata,
+    Column("camera_id", Text, ForeignKey("cameras.id"), primary_key=True),
+    _required("at", UtcTime),  # of the earliest frame in it
+    _required("jpeg", LargeBinary),
+)
+
 health = Table(
     "health",
     metadata,
@@ -265,6 +273,22 @@ events = Table(
     Column("tracklet_id", Id),
     Column("other_id", Id),
     sqlite_autoincrement=True,
+)
+
+crossing_events = Table(
+    "crossing_events",
+    metadata,
+    Column("event_id", Id, primary_key=True, autoincrement=False),
+    _tracklet(index=True),  # so what the event said goes with the tracklet
+    _required("line", Text),
+    _required("direction", Text),
+    _required("seconds", Double),  # since the tracklet entered
+)
+
+webhook = Table(
+    "webhook",
+    metadata,
+    Column("event_id", Id, primary_key=True, autoincrement=False),  # one row: the last event dealt with
 )
 
 trajectories = sa.table(
