@@ -44,12 +44,18 @@ class Detector:
     """Both sides of the input must be multiples of this."""
     tiles: bool = False
     """Whether it pays to run it on small parts of a picture: its cost falls with the size, and its results hold."""
+    any_size: bool = False
+    """Whether it takes a picture of another size without being converted again."""
 
-    def input_size(self, width: int, height: int) -> tuple[int, int]:
-        """The (width, height) to scale a picture to. A slight stretch is cheaper than padding."""
+    def input_size(self, width: int, height: int, side: int | None = None) -> tuple[int, int]:
+        """The (width, height) to scale a picture to, with `side` on the longer side if given and the network allows.
+
+        A slight stretch is cheaper than padding.
+        """
         if isinstance(self.size, tuple):
             return self.size
-        steps = min(self.size / max(width, height), MAX_ENLARGEMENT) / self.stride
+        longer = max(width, height)
+        steps = (side / longer if side else min(self.size / longer, MAX_ENLARGEMENT)) / self.stride
         return max(round(width * steps), 2) * self.stride, max(round(height * steps), 2) * self.stride
 
     def submit(self, image: Image | Cut) -> Future[Floats]:
