@@ -48,6 +48,7 @@ cameras = Table(
     Column("latitude", Double),
     Column("longitude", Double),
     _required("clock_offset", Double),
+    Column("region", sa.JSON(none_as_null=True)),  # corners, as fractions of the frame
 )
 
 cursors = Table(
@@ -98,6 +99,20 @@ links = Table(
     Column("to_camera", Text, ForeignKey("cameras.id"), primary_key=True),
     _required("min_seconds", Double),
     _required("max_seconds", Double),
+)
+
+lines = Table(
+    "lines",
+    metadata,
+    Column("id", Id, primary_key=True),  # a line that is moved gets a new one
+    Column("camera_id", Text, ForeignKey("cameras.id"), nullable=False),
+    _required("name", Text),
+    _required("x1", Double),  # fractions of the frame
+    _required("y1", Double),
+    _required("x2", Double),
+    _required("y2", Double),
+    sa.UniqueConstraint("camera_id", "name"),
+    sqlite_autoincrement=True,
 )
 
 runs = Table(
@@ -202,6 +217,17 @@ boxes = Table(
     _required("width", Double),
     _required("height", Double),
     _required("confidence", Double),
+    sqlite_with_rowid=False,
+)
+
+crossings = Table(
+    "crossings",
+    metadata,
+    _tracklet(primary_key=True),
+    Column("line_id", Id, ForeignKey("lines.id", ondelete="CASCADE"), primary_key=True),
+    Column("seconds", Double, primary_key=True),  # since the tracklet entered, so it moves with the camera's clock
+    Column("direction", Text, primary_key=True),
+    Index(None, "line_id", "tracklet_id"),
     sqlite_with_rowid=False,
 )
 
