@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from safetensors import SafetensorError, safe_open
 
 from reid.architecture import Architecture
+from reid.document import Document
 from reid.errors import InputError
 from reid.preprocessing import Preprocessing
 from reid.runtime.files import replacing
@@ -57,7 +58,7 @@ class Checkpoint:
             raise InputError(f"{path} was not written by crosscam. Other Re-ID models are taken as ONNX.") from None
         if newer:
             raise InputError(f"{path} has checkpoint format {values['version']}: upgrade crosscam to read it")
-        return cls(path, validate(Description, values, str(path)))
+        return cls(path, validate(Description, Document(str(path), values)))
 
     def digest(self) -> str:
         """Identifies the architecture and the weights, whatever the file's name and provenance."""

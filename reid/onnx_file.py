@@ -6,10 +6,11 @@ import warnings
 from pathlib import Path
 
 from reid.checkpoint import Checkpoint
+from reid.document import Document
 from reid.errors import InputError
 from reid.preprocessing import Preprocessing
 from reid.runtime.files import replacing, require_suffix
-from reid.settings import parse_yaml, validate
+from reid.settings import validate
 
 _PREPROCESSING_KEY = "crosscam.preprocessing"
 
@@ -64,7 +65,7 @@ def inspect_onnx(path: Path, preprocessing: Preprocessing | None) -> tuple[str, 
                 f"--preprocessing, such as {{size: {[side or 256 for side in size]}, mean: [0.485, 0.456, 0.406], "
                 "std: [0.229, 0.224, 0.225], bgr: false}"
             )
-        preprocessing = validate(Preprocessing, parse_yaml(carried, str(path)), str(path))
+        preprocessing = validate(Preprocessing, Document.inline(carried, str(path)))
     if any(side not in (0, given) for side, given in zip(size, preprocessing.size, strict=True)):
         raise InputError(f"{path} takes images of size {size}, but the preprocessing says {list(preprocessing.size)}")
     return hashlib.sha256(model.graph.SerializeToString()).hexdigest()[:16], preprocessing

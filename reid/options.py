@@ -22,11 +22,11 @@ PreprocessingOption = Annotated[
 
 
 def load_embedder(model: str, device: str, preprocessing: str | None) -> Embedder:
+    from reid.document import Document
     from reid.embedder import Embedder
     from reid.preprocessing import Preprocessing
-    from reid.settings import parse_yaml, validate
+    from reid.settings import validate
 
     if preprocessing is None:
         return Embedder.load(model, device)
-    origin = "--preprocessing"
-    return Embedder.load(model, device, validate(Preprocessing, parse_yaml(preprocessing, origin), origin))
+    return Embedder.load(model, device, validate(Preprocessing, Document.inline(preprocessing, "--preprocessing")))

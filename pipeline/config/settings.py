@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -20,19 +19,12 @@ from pydantic import (
 from pipeline.values.address import has_variables, is_address, stream_url
 from pipeline.values.defaults import DEFAULT_DB, DEFAULT_MIN_PROBABILITY
 from pipeline.values.times import parse_time, parse_zone
-from pipeline.values.wording import did_you_mean
+from reid.errors import did_you_mean
 from reid.preprocessing import Preprocessing
+from reid.settings import MistakeError, Settings
 
 MAX_CAMERAS = 10_000
 MAX_TRAVEL_SECONDS = 86_400
-
-
-class MistakeError(ValueError):
-    """A mistake that is found only by comparing settings, and so has to say where it lies."""
-
-    def __init__(self, message: str, *where: str | int) -> None:
-        super().__init__(message)
-        self.where = where
 
 
 def _printable(text: str) -> str:
@@ -52,20 +44,7 @@ Point = tuple[Annotated[float, AfterValidator(_fraction)], Annotated[float, Afte
 Travel = Annotated[float, Field(ge=-MAX_TRAVEL_SECONDS, le=MAX_TRAVEL_SECONDS)]
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
-            if key not in known and key not in cls.model_fields:
-                raise MistakeError(f"unknown key. {did_you_mean(key, known)}", key)
-        return given
-
-
-class Camera(_Settings):
+class Camera(Settings):
     """One fixed camera."""
 
     id: Annotated[Text, Field(max_length=200)]
@@ -115,7 +94,7 @@ class Camera(_Settings):
         return points
 
 
-class Link(_Settings):
+class Link(Settings):
     """A road from one camera's view to another's."""
 
     model_config = ConfigDict(validate_by_name=True)
@@ -133,7 +112,7 @@ class Link(_Settings):
         return seconds
 
 
-class Site(_Settings):
+class Site(Settings):
     """A set of cameras, and the models and database that serve them."""
 
     cameras: tuple[Camera, ...] = Field(min_length=1, max_length=MAX_CAMERAS)

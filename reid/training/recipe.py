@@ -7,9 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from reid.architecture import Architecture
+from reid.document import Document
 from reid.errors import InputError
 from reid.preprocessing import Preprocessing
-from reid.settings import MAX_YAML_BYTES, Settings, parse_yaml, validate
+from reid.settings import Settings, validate
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 ProperFraction = Annotated[float, Field(ge=0, lt=1)]
@@ -117,11 +118,8 @@ def load_recipe(config: str | Path, changes: Sequence[str] = ()) -> Recipe:
     path = Path(config) if Path(config).is_file() else named.get(str(config))
     if path is None:
         raise InputError(f"no recipe {str(config)!r}. Give a YAML file, or one of: {', '.join(named)}.")
-    try:
-        with path.open("rb") as file:
-            values = parse_yaml(file.read(MAX_YAML_BYTES + 1), str(path))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    document = Document.read(path)
+    values = document.values
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold keys and values, such as `architecture: {{network: mcf}}`")
     for change in changes:
@@ -130,7 +128,8 @@ def load_recipe(config: str | Path, changes: Sequence[str] = ()) -> Recipe:
         target = values
         for section in sections:
             target = target.setdefault(section, {}) if isinstance(target, dict) else None
-        if not equals or not isinstance(target, dict):
+        if not (equals and name.isidentifier()) or not isinstance(target, dict):
             raise InputError(f"cannot apply {change!r}: write a setting and its value, like schedule.epochs=60")
-        target[name] = parse_yaml(value, change)
-    return validate(Recipe, values, f"{path} with {' '.join(changes)}" if changes else str(path))
+        target.pop(name, None)  # so that null restores the default
+        target.update(Document.inline(f"{name}: {value}", change).values)
+    return validate(Recipe, Document(f"{path} with {' '.join(changes)}", values) if changes else document)

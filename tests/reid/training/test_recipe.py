@@ -41,13 +41,13 @@ def test_a_bom_and_crlf_change_nothing(tiny, tiny_file, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("schedule.epoks=3", r"schedule\.epoks: unknown key"),
+        ("schedule.epoks=3", r"schedule\.epoks: unknown key. Did you mean 'epoch"),
         ("batch.images=1", r"batch\.images"),
         ("architecture.r=2", r"\.r: unknown key"),
         ("architecture.whitening=33", "only 32"),
         ("loss={cross_entropy: 0, triplet: 0}", "weight 0"),
-        ("loss={margin: 1, margin: 2}", "repeats the key margin"),
-        ("schedule.rate=.nan", "finite"),
+        ("loss={margin: 1, margin: 2}", "margin: this key is also on line"),
+        ("schedule.rate=nan", "finite"),
         ("schedule.rate", "cannot apply"),
         ("seed=[", "not valid YAML"),
         ("architecture=null", "give an architecture"),
@@ -56,6 +56,15 @@ def test_a_bom_and_crlf_change_nothing(tiny, tiny_file, tmp_path):
 def test_a_mistake_is_named(tiny, change, message):
     with pytest.raises(InputError, match=message):
         tiny(change)
+
+
+def test_a_mistake_in_a_recipe_file_gets_its_line(tmp_path):
+    (tmp_path / "mine.yaml").write_text("architecture: {network: mcf, stages: 3}\nbatch:\n  vehicles: 010\n")
+    recipe = load_recipe(tmp_path / "mine.yaml")
+    assert (recipe.architecture.stages, recipe.batch.vehicles) == (3, 10)
+    (tmp_path / "mine.yaml").write_text("architecture: {network: mcf}\nbatch:\n  vehicels: 8\n")
+    with pytest.raises(InputError, match=r"mine.yaml:3: batch.vehicels: unknown key. Did you mean 'vehicles'"):
+        load_recipe(tmp_path / "mine.yaml")
 
 
 def test_an_unknown_recipe_lists_the_known_ones():

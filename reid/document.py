@@ -18,6 +18,7 @@ MAX_VALUES = 500_000  # after aliases are expanded
 
 Where: TypeAlias = tuple[str | int, ...]
 
+_NEVER_NULL = "id", "from", "to", "username", "password"  # keys whose value may really be "null" or "~"
 _UNSEEN = {
     rb"^ *\t": "Indent with spaces, not tabs",
     rb"\xc2\xa0": "Replace the no-break space, on this line or the one before, with an ordinary one",
@@ -39,7 +40,8 @@ _HINTS = {
 class Document:
     """The values in a file, and the line of each."""
 
-    path: Path
+    origin: str
+    """The file, or whatever else messages should name."""
     values: Any = None
     _lines: dict[Where, int] = field(default_factory=dict)
     _count: int = 0
@@ -49,43 +51,53 @@ class Document:
         """Errors give a line number but never the line's text, which may hold a password."""
         try:
             with path.open("rb") as file:
-                content = file.read(MAX_BYTES + 1)
+                return cls._parse(file.read(MAX_BYTES + 1), str(path))
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+    @classmethod
+    def inline(cls, text: str, origin: str) -> "Document":
+        """YAML that has no lines to speak of, such as the value of an option."""
+        return cls(origin, cls._parse(text.encode(errors="surrogateescape"), origin).values)
+
+    def describe(self, where: Where, message: str) -> str:
+        """`message`, led by the file, the line and the key."""
+        known = next((where[:size] for size in range(len(where), 0, -1) if where[:size] in self._lines), ())
+        line = f":{self._lines[known]}" if known in self._lines else ""
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where).lstrip(".")
+        end = "" if message.endswith((".", "?")) else "."
+        return f"{self.origin}{line}: {key}{': ' if key else ''}{message}{end}"
+
+    @classmethod
+    def _parse(cls, content: bytes, origin: str) -> "Document":
         if len(content) > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB for a cameras file")
-        document = cls(path)
+            raise InputError(f"{origin} is larger than the limit of {MAX_BYTES // 10**6} MB for settings")
+        document = cls(origin)
         try:
             document._check_depth(content)
             root = yaml.compose(content, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             problem, line = error.problem or "", error.problem_mark.line + 1 if error.problem_mark else 1
             hint = _hint(problem, content.splitlines()[max(line - 2, 0) : line])
-            raise InputError(f"{path}:{line}: not valid YAML: {problem}. {hint}.") from None
+            raise InputError(f"{origin}:{line}: not valid YAML: {problem}. {hint}.") from None
         except yaml.YAMLError:
-            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+            raise InputError(f"{origin} is not UTF-8 text. Save it as UTF-8.") from None
         document.values = document._convert(root, ()) if root else {}
+        document._lines.setdefault((), 1)
         return document
-
-    def describe(self, where: Where, message: str) -> str:
-        """`message`, led by the file, the line and the key."""
-        known = next((where[:size] for size in range(len(where), 0, -1) if where[:size] in self._lines), ())
-        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in where).lstrip(".")
-        end = "" if message.endswith((".", "?")) else "."
-        return f"{self.path}:{self._lines.get(known, 1)}: {key}{': ' if key else ''}{message}{end}"
 
     def _check_depth(self, content: bytes) -> None:
         depth = 0
         for event in yaml.parse(content, yaml.CBaseLoader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
-                raise InputError(f"{self.path} is nested more than {MAX_DEPTH} levels deep")
+                raise InputError(f"{self.origin} is nested more than {MAX_DEPTH} levels deep")
 
     def _convert(self, node: yaml.Node, where: Where) -> Any:
         self._count += 1
         self._lines.setdefault(where, node.start_mark.line + 1)
         if len(where) > MAX_DEPTH or self._count > MAX_VALUES:
-            raise InputError(f"{self.path}: its aliases expand past {MAX_VALUES:,} values or {MAX_DEPTH} levels")
+            raise InputError(f"{self.origin}: its aliases expand past {MAX_VALUES:,} values or {MAX_DEPTH} levels")
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(item, (*where, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode):
@@ -99,13 +111,12 @@ class Document:
                 message = f"this key is also on line {earlier}. Remove one, or start the next list item with a dash"
                 raise InputError(self.describe((*where, name), message))
             unset = isinstance(value, yaml.ScalarNode) and not value.style and value.value in ("", "~", "null")
-            if (
-                isinstance(node, yaml.MappingNode) and node.flow_style and unset and not value.value
-            ):  # it may be the rest of a password, so it is not named
+            in_braces = isinstance(node, yaml.MappingNode) and node.flow_style
+            if in_braces and unset and not value.value:  # it may be the rest of a password, so it is not named
                 raise InputError(self.describe(where, "a key has no value. Put text that holds a comma in quotes"))
             if unset and name == "password" and not value.value:
                 raise InputError(self.describe((*where, name), "it is empty. If it starts with #, put it in quotes"))
-            if not unset or (name in ("id", "from", "to", "username", "password") and value.value):
+            if not unset or (name in _NEVER_NULL and value.value):
                 values[name] = self._convert(value, (*where, name))
         merged = values.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
