@@ -1,5 +1,6 @@
 """Reading ground truth in the AI City and MOTChallenge formats."""
 
+import logging
 import math
 import re
 from collections import defaultdict
@@ -12,6 +13,8 @@ from pipeline.export.frames import Rows
 from pipeline.values.escaping import file_name
 from pipeline.values.wording import did_you_mean
 from reid.errors import InputError
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 1_000_000_000  # a hundred times CityFlow's
 _SEPARATOR = r"\s*[,;]\s*|\s+"
@@ -58,12 +61,15 @@ def _rows(file: Path, camera: str | None, cameras: Collection[str]) -> Iterator[
     lines = _lines(file)
     names = "|".join(re.escape(name) for name in sorted(cameras, key=len, reverse=True))
     leading = re.compile(rf"({names})(?:{_SEPARATOR})(.*)")  # an id may itself hold spaces or commas
+    # CityFlow numbers its cameras across all scenarios, and a database holds one scenario.
+    spans_scenarios = all(name.isdigit() for name in cameras) and any(leading.match(line) for _, line in lines)
     # Rows of nine or seven columns that all start with a camera are AI City's, unless the file is named for one.
     first = _cells(lines[0][1]) if lines else [""]
     by_camera = all(leading.match(line) for _, line in lines) and len(first) != 10 and file.stem != camera
     is_mot = (
         first[0].isdigit() and not by_camera and (len(first) in (6, 10) or " " not in lines[0][1] or "," in lines[0][1])
     )
+    others: set[int] = set()
     for number, line in lines:
         where = f"{file}:{number}"
         if is_mot:
@@ -79,7 +85,12 @@ def _rows(file: Path, camera: str | None, cameras: Collection[str]) -> Iterator[
             yield where, row[1], vehicle, _numbers(where, rest[:5], _AICITY)
         else:
             name = _cells(line)[0]
+            if spans_scenarios and name.isdigit():
+                others.add(int(name))
+                continue
             raise InputError(f"{where}: the database has no camera {name!r}. {did_you_mean(name, cameras)}")
+    if others:
+        log.warning("%s also labels cameras that the database lacks, which are not scored: %s", file, sorted(others))
 
 
 def _cells(text: str) -> list[str]:

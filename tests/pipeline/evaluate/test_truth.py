@@ -29,6 +29,14 @@ def test_an_ai_city_file_reads_the_same_however_it_was_saved(tmp_path, text):
     assert read(tmp_path, text) == ROWS
 
 
+def test_a_cityflow_file_that_spans_scenarios_is_read_for_the_cameras_at_hand(tmp_path, caplog):
+    text = f"10 3 1 1 2 3 4 -1 -1\n{CLEAN}21 4 1 1 2 3 4 -1 -1\n"
+    assert read(tmp_path, text, "ground_truth_train.txt", ["1", "2"]) == ROWS
+    assert "not scored: [10, 21]" in caplog.text
+    with pytest.raises(InputError, match="has no camera '10'"):
+        read(tmp_path, text, "ground_truth_train.txt", ["6", "7"])
+
+
 def test_a_camera_id_may_hold_spaces(tmp_path):
     assert set(read(tmp_path, "north gate 7 1 1 2 3 4\nnorth 7 1 1 2 3 4")) == {"north gate", "north"}
 
