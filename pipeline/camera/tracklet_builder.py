@@ -1,6 +1,7 @@
 """From one camera's detections to its tracklets."""
 
 import functools
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -85,6 +86,14 @@ class TrackletBuilder:
         """Let time pass with no frame."""
         return self._report(self._state.tracker.expire(now), now, final=True)
 
+    def unreported_since(self) -> float:
+        """When the first vehicle entered of which nothing has been sent yet; infinite if there is none."""
+        return min((track.observations[0].time for track in self._unreported()), default=math.inf)
+
+    def flush(self, now: float) -> list[Tracklet]:
+        """Report the vehicles of which nothing has been sent yet. Their tracks go on."""
+        return self._report([track for track in self._unreported() if track.confirmed], now, final=False)
+
     def close(self) -> list[Tracklet]:
         """End every track, and start afresh."""
         tracklets = self._report(self._state.tracker.tracks, self._state.tracker.time, final=True)
@@ -99,6 +108,9 @@ class TrackletBuilder:
                 saved = cursor.crops.get(tracklet_key(self._camera, track), b"[]")
                 state.crops[track.number] = _CROPS.validate_json(saved)
             self._state = state
+
+    def _unreported(self) -> list[Track]:
+        return [track for track in self._state.tracker.tracks if track.number not in self._state.reported]
 
     def _is_due(self, track: Track, now: float) -> bool:
         born = track.observations[0].time

@@ -63,7 +63,8 @@ class _Worker:
         # A recording's coverage is where it will resume, so it is only ever sent with the state that goes with it.
         if pending is None or is_new or (pending.refreshed and time.monotonic() > self._saved + CURSOR_SECONDS):
             self._saved = time.monotonic()
-            yield self._update(coverage=coverage, cursor=None if self._live else self._builder.cursor(now))
+            flushed = self._builder.flush(self._now) if self._live and coverage.finished else ()
+            yield self._update(flushed, coverage, None if self._live else self._builder.cursor(now))
         if pending and now is not None:
             tracklets = self._builder.see(pending, pending.vehicles(self._detector), coverage.clip)
             self._now, self._delay = max(self._now, now), reading.delay
@@ -97,6 +98,9 @@ class _Worker:
         cursor: Cursor | None = None,
         outage: Outage | None = None,
     ) -> Update:
+        if self._live and coverage and not coverage.finished:
+            reported = max(self._builder.unreported_since() - coverage.clip.start, 0)
+            coverage = replace(coverage, unreported=max(coverage.seconds - reported, 0))
         examined, self._examined = tuple(self._examined), []
         seconds = self._stopwatch.take()
         return Update(self._camera.id, self._now, tuple(tracklets), coverage, cursor, seconds, outage, examined)

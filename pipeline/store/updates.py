@@ -120,7 +120,7 @@ def _tracklet_row(tracklet: Tracklet, camera: str, clip: int, run: int) -> dict[
 def _save_coverage(connection: sa.Connection, camera: str, coverage: Coverage) -> None:
     clip = coverage.clip
     values = {
-        "seconds": coverage.seconds,
+        "seconds": coverage.seconds - coverage.unreported,
         "frames": coverage.frames,
         "finished": coverage.finished,
         "damaged_packets": coverage.damaged,

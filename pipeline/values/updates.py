@@ -48,6 +48,8 @@ class Coverage:
     """Frames of a live camera that were due to be examined, but that the machine had no time for."""
     problem: str | None = None
     """Why the clip ended early."""
+    unreported: float = 0.0
+    """The last seconds of a live clip, since a vehicle entered that a kill would lose. They are not yet observed."""
 
 
 @dataclass(frozen=True)

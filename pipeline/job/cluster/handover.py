@@ -1,5 +1,6 @@
 """What the driver remembers of a camera, so that another node can take it over."""
 
+import math
 import time
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ class Handover:
         self._open: dict[str, Tracklet] = {}
         self._last: Update | None = None
         self._outage: Outage | None = None
+        self._observed = math.inf  # until when
 
     def note(self, update: Update) -> Update:
         """Returns the update to pass on."""
@@ -25,6 +27,8 @@ class Handover:
             self._open = {
                 key: t for key, t in (self._open | {t.key: t for t in update.tracklets}).items() if not t.final
             }
+            if coverage:
+                self._observed = coverage.clip.start + coverage.seconds - coverage.unreported
             if update.outage:
                 self._outage = update.outage if update.outage.end is None else None
         elif coverage and update.cursor:
@@ -41,6 +45,7 @@ class Handover:
         camera, last = self.workload.camera, self._last
         now = time.time() + camera.clock_offset
         closed = tuple(replace(t, final=True, sequence=t.sequence + 1, reported=now) for t in self._open.values())
-        outage = self._outage or Outage(min(last.watermark, now), None, "down", f"its worker on {host} died")
-        self._open, self._outage, self._last = {}, None, None
+        since = min(self._observed, last.watermark, now)
+        outage = self._outage or Outage(since, None, "down", f"its worker on {host} died")
+        self._open, self._outage, self._last, self._observed = {}, None, None, math.inf
         return [Update(camera.id, last.watermark, closed, outage=replace(outage, end=now))]

@@ -1,5 +1,6 @@
 """A database that is locked, full or away, and runs that die."""
 
+import math
 import sqlite3
 import threading
 import time
@@ -8,11 +9,22 @@ from contextlib import closing, contextmanager
 import pytest
 import sqlalchemy as sa
 
+from pipeline.query.observed import observed_spans
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.lock import AnotherRunError, RunLock, check_database
 from pipeline.store.runs import last_run
-from tests.footage import START, assert_same_tracks, mjpeg_handler, rows, tracks, web_server, write_site, write_video
+from tests.footage import (
+    START,
+    assert_same_tracks,
+    mjpeg_handler,
+    picture,
+    rows,
+    tracks,
+    web_server,
+    write_site,
+    write_video,
+)
 from tests.running import in_background, run_process
 from tests.servers import wait_for
 
@@ -163,3 +175,24 @@ def test_what_a_killed_live_run_left_open_is_closed_by_the_next(run, tmp_path):
         wait_for(lambda: live.state("a") == "down")
     killed, latest = rows(db, s.outages.select().order_by("started_at"))
     assert killed.started_at < killed.ended_at < latest.started_at < latest.ended_at
+
+
+def test_time_counts_as_observed_only_once_a_kill_would_lose_none_of_its_vehicles(run, tmp_path):
+    """What the database holds at any moment is what a kill would leave."""
+    db, arrival = tmp_path / "site.db", [math.inf]
+
+    def observed_since_arrival():
+        with Store(db) as store, store.reading() as connection:
+            spans = observed_spans(connection, arrival[0], time.time())["a"]
+            stored = connection.execute(s.tracklets.select()).all()
+        return sum(max(end - max(start, arrival[0]), 0) for start, end in spans), len(stored)
+
+    parks = mjpeg_handler(draw=lambda _: picture(1, vehicles=[0] if time.time() > arrival[0] else []))
+    with web_server(parks) as camera, in_background(run, write_site(tmp_path, f"id: a, source: '{camera}'")) as live:
+        wait_for(lambda: live.state("a") == "running")
+        arrival[0] = time.time()
+        wait_for(lambda: live.report.watermark > arrival[0] + 3.5)
+        seconds, stored = observed_since_arrival()
+        assert seconds < 1.5 or stored
+    seconds, stored = observed_since_arrival()
+    assert seconds > 0 and stored == 1
