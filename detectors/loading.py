@@ -63,4 +63,6 @@ def _open(family: str, path: Path, files: list[Path], name: str, device: str, cl
     )
     runner = open_runner(network, device)
     tiles = description.convolutional and not runner.cuts  # a GPU does better with whole frames in batches
-    return Detector(name, tuple(vehicles.values()), runner, description.size, description.stride, tiles)
+    return Detector(
+        name, tuple(vehicles.values()), runner, description.size, description.stride, tiles, network.any_size
+    )

@@ -65,6 +65,8 @@ class Camera(Settings):
     """The rate at which a recording was made, for a folder of frames or a file whose timestamps are wrong."""
     examine_fps: float = Field(5, ge=1, le=60)
     """Frames a second to look at. More follows vehicles that cross the view in under a second, at a linear cost."""
+    detector_size: int | None = Field(None, ge=64, le=4096)
+    """Pixels on the longer side of what the detector sees. Otherwise each part gets the scale of its vehicles."""
 
     @property
     def needs_environment(self) -> bool:
