@@ -22,6 +22,7 @@ from .query.review import doubtful_matches as doubtful_matches
 from .query.search.photograph import embed_photograph as embed_photograph
 from .query.search.similar import find_similar as find_similar
 from .query.trajectory import get_trajectory as get_trajectory
+from .query.trips import find_trips as find_trips
 from .query.vehicles import find_vehicles as find_vehicles
 from .query.vehicles import stream_vehicles as stream_vehicles
 from .store.engine import Store as Store

@@ -9,9 +9,9 @@ import PIL.ImageOps
 from reid.errors import InputError
 from reid.runtime import Image
 
-SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 # Pillow goes by content, not by suffix, and some of its other readers start programs: EPS runs Ghostscript.
-FORMATS = "JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP"
+FORMATS = "JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF"
 MAX_PIXELS = 80_000_000  # twice an 8K frame
 
 
@@ -26,7 +26,7 @@ def read_image(path: Path) -> Image:
                 picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
             return np.array(picture.convert("RGB"))
     except PIL.UnidentifiedImageError:
-        raise InputError(f"{path} is not an image") from None
+        raise InputError(f"{path} is not an image of a kind that can be read: {', '.join(FORMATS)}") from None
     except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError) as error:
         raise InputError(f"cannot read the image {path}: {getattr(error, 'strerror', None) or error}") from None
 

@@ -26,7 +26,7 @@ class Count:
     direction: str | None
     """Across the picture; None for a camera that nothing passed in the whole period."""
     vehicle_class: str | None
-    """None for all classes together."""
+    """None for all classes together. Without `by_class`, the classes that were asked for."""
     vehicles: int | None
     """None if the camera observed none of the interval."""
     observed: float
@@ -43,14 +43,15 @@ def count_vehicles(
             return []
         spans = observed_spans(connection, edges[0], edges[-1])
         shares = {id: observed_shares(spans[id], edges) for id in scope.cameras or camera_locations(connection)}
+        label = scope.class_label
         tally: Counter[tuple[int, tuple[str, str | None, str | None]]] = Counter(
-            (bisect_right(edges, passage.start) - 1, (passage.camera, passage.direction, kind if by_class else None))
-            for kind, passages in moving_vehicles(connection, scope)
+            (bisect_right(edges, passage.start) - 1, (passage.camera, passage.direction, kind if by_class else label))
+            for _, kind, passages in moving_vehicles(connection, *scope.vehicle_conditions())
             for passage in passages
             if passage.camera in shares and edges[0] <= passage.start < edges[-1]
         )
     series = {key for _, key in tally}
-    series |= {(camera, None, None) for camera in shares.keys() - {key[0] for key in series}}
+    series |= {(camera, None, label) for camera in shares.keys() - {key[0] for key in series}}
     check_rows(edges, len(series))
     ordered = sorted(series)
     return [

@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise
 from typing import TypeAlias, Unpack
 
 from pipeline.query.intervals import check_rows, interval_edges
 from pipeline.query.locations import camera_locations
-from pipeline.query.observed import observed_shares, observed_spans, overlap
-from pipeline.query.passages import Passage
+from pipeline.query.observed import Spans, observed_shares, observed_spans, overlap, union
+from pipeline.query.routes import Lags, route_shares, usual_routes
 from pipeline.query.scope import Filters, read_scope
-from pipeline.query.traffic import moving_vehicles
+from pipeline.query.trips import read_trips
 from pipeline.store.engine import Store
 from pipeline.values.times import utc
 
@@ -30,9 +30,9 @@ class Flow:
     destination: str | None
     """None for an origin from which no vehicle was followed anywhere in the whole period."""
     vehicle_class: str | None
-    """None for all classes together."""
+    """None for all classes together. Without `by_class`, the classes that were asked for."""
     vehicles: int | None
-    """None if the two cameras never observed together during the interval."""
+    """None if no trip that began in the interval could have been seen at both ends."""
     p15_seconds: float | None
     median_seconds: float | None
     """From leaving the origin's view to entering the destination's."""
@@ -43,7 +43,7 @@ class Flow:
     unmatched_share: float | None
     """`unmatched`, as a share of all that set out from this origin."""
     observed: float
-    """The share of the interval in which both cameras were observing."""
+    """The share of the interval in which the origin was observing, and the destination one trip later."""
 
 
 def measure_flows(
@@ -60,43 +60,52 @@ def measure_flows(
     """
     travel: defaultdict[tuple[int, _Series], list[float]] = defaultdict(list)
     departures: Counter[tuple[int, str, str | None]] = Counter()
+    lags: Lags = defaultdict(list)
     with store.reading() as connection:
         scope = read_scope(connection, filters)
         if not (edges := interval_edges(connection, scope, interval)):
             return []
-        spans = observed_spans(connection, edges[0], edges[-1])
-        wanted = set(scope.cameras or camera_locations(connection))
-        for vehicle_class, passages in moving_vehicles(connection, scope):
-            kind = vehicle_class if by_class else None
-            for first, last in _trips(passages, hops):
-                if edges[0] <= first.start < edges[-1]:
-                    index = bisect_right(edges, first.start) - 1
-                    departures[index, first.camera, kind] += 1
-                    key = first.camera, last.camera if last else None, kind
-                    travel[index, key].append(last.start - first.end if last else 0)
+        start, end, label = edges[0], edges[-1], scope.class_label
+        for _, vehicle_class, first, last in read_trips(connection, hops, *scope.vehicle_conditions()):
+            if start <= first.start < end:
+                index, kind = bisect_right(edges, first.start) - 1, vehicle_class if by_class else label
+                departures[index, first.camera, kind] += 1
+                key = first.camera, last.camera if last else None, kind
+                travel[index, key].append(last.start - first.end if last else 0)
+                if last:
+                    lags[first.camera, last.camera].append(last.start - first.start)
+        cameras, spans = set(camera_locations(connection)), observed_spans(connection, start, end)
+        # A route that nobody was seen to take is left out, unless a camera's absence could be why.
+        absent = {camera for camera in cameras if observed_shares(spans[camera], [start, end])[0] < 1}
+        lags = usual_routes(connection, absent, start, end, hops) | lags
+        spans = observed_spans(connection, start, end + max(chain([0], *lags.values())))
 
-    series = [key for key in _series({key for _, key in travel}, wanted) if wanted.intersection(key[:2])]
+    wanted = set(scope.cameras or cameras)
+    series = [key for key in _series({key for _, key in travel}, lags, wanted, label) if wanted.intersection(key[:2])]
     check_rows(edges, len(series))
-    pairs = {(origin, to) for origin, destination, _ in series for to in (origin, destination or origin)}
-    shares = {(a, b): observed_shares(overlap(spans[a], spans[b]), edges) for a, b in pairs}
+    watched = {origin: observed_shares(spans[origin], edges) for origin in {key[0] for key in series}}
+    shares = {
+        (a, b): route_shares(spans[a], spans[b], lags[a, b], edges) if b else _with_others(a, cameras, spans, edges)
+        for a, b in {key[:2] for key in series}
+    }
     flows = []
-    for index, (start, end) in enumerate(pairwise(map(utc, edges))):
+    for index, (since, until) in enumerate(pairwise(map(utc, edges))):
         for key in series:
             origin, destination, kind = key
             seconds = sorted(travel.get((index, key), ())) if destination else []
             lost, all_out = len(travel.get((index, (origin, None, kind)), ())), departures[index, origin, kind]
-            observed = shares[origin, destination or origin][index]
+            observed = shares[origin, destination][index]
             flows.append(
                 Flow(
-                    start,
-                    end,
+                    since,
+                    until,
                     *key,
                     vehicles=len(seconds) if seconds or observed else None,
                     p15_seconds=_percentile(seconds, 15),
                     median_seconds=_percentile(seconds, 50),
                     p85_seconds=_percentile(seconds, 85),
                     p95_seconds=_percentile(seconds, 95),
-                    unmatched=lost if all_out or shares[origin, origin][index] else None,
+                    unmatched=lost if all_out or watched[origin][index] else None,
                     unmatched_share=round(lost / all_out, 4) if all_out else None,
                     observed=observed,
                 )
@@ -104,19 +113,23 @@ def measure_flows(
     return flows
 
 
-def _trips(passages: Sequence[Passage], hops: bool) -> list[tuple[Passage, Passage | None]]:
-    if hops:
-        return list(zip_longest(passages, passages[1:]))
-    return [(passages[0], passages[-1] if len(passages) > 1 else None)]
-
-
-def _series(seen: set[_Series], cameras: set[str]) -> list[_Series]:
-    """Every camera gets a row, so that one that was down is not simply missing."""
-    matched = {key for key in seen if key[1]}
+def _series(seen: set[_Series], routes: Lags, cameras: set[str], label: str | None) -> list[_Series]:
+    """Every route and every camera gets a row, so that one that was down is not simply missing."""
+    matched, kinds = {key for key in seen if key[1]}, defaultdict(set)
+    for origin, _, kind in seen:
+        kinds[origin].add(kind)
+    for origin, destination in routes.keys() - {key[:2] for key in matched}:
+        matched |= {(origin, destination, kind) for kind in kinds[origin] or [label]}
     followed = {(origin, kind) for origin, _, kind in matched}
     series = matched | {key for key in seen if (key[0], key[2]) not in followed}
-    series |= {(camera, None, None) for camera in cameras - {camera for key in series for camera in key[:2]}}
+    series |= {(camera, None, label) for camera in cameras - {camera for key in series for camera in key[:2]}}
     return sorted(series, key=lambda key: [part or "" for part in key])
+
+
+def _with_others(origin: str, cameras: set[str], spans: dict[str, Spans], edges: Sequence[float]) -> list[float]:
+    """The shares observed of an origin with no known route. While it watched alone, nothing could be followed."""
+    others = union(span for camera in cameras - {origin} or cameras for span in spans[camera])
+    return observed_shares(overlap(spans[origin], others), edges)
 
 
 def _percentile(ordered: Sequence[float], percent: int) -> float | None:

@@ -15,7 +15,7 @@ from pipeline.query.locations import Location
 from pipeline.query.trajectory import Trajectory, TrajectoryTracklet
 from pipeline.values.escaping import csv_cell
 
-DataFormat: TypeAlias = Literal["json", "csv", "geojson"]
+DataFormat: TypeAlias = Literal["json", "csv", "csv-excel", "geojson"]
 
 
 def write_answer(
@@ -30,8 +30,9 @@ def write_answer(
         if format == "json":
             return iter([to_json(answer, zone), "\n"])
         answer, kind = ([answer] if format == "geojson" else []) + [*answer.visits], TrajectoryTracklet
-    if format == "csv":
-        return _csv(started(answer), [field.name for field in dataclasses.fields(kind)], zone)
+    if format in ("csv", "csv-excel"):
+        write = _csv if format == "csv" else _csv_for_spreadsheets
+        return write(started(answer), [field.name for field in dataclasses.fields(kind)], zone)
     if format == "json":
         return _json_list(started(answer), zone, "[", "]\n")
     features = started(to_features(answer, locations))
@@ -65,9 +66,24 @@ def _json_list(records: Iterable[Any], zone: tzinfo, opening: str, closing: str)
 
 def _csv(records: Iterable[Any], columns: list[str], zone: tzinfo) -> Iterator[str]:
     for row in chain([columns], (vars(record).values() for record in records)):
-        line = io.StringIO()
-        csv.writer(line, lineterminator="\n").writerow([csv_cell(_flat(value, zone)) for value in row])
-        yield line.getvalue()
+        yield _csv_line(row, zone)
+
+
+def _csv_for_spreadsheets(records: Iterable[Any], columns: list[str], zone: tzinfo) -> Iterator[str]:
+    """They take a file with no byte order mark for a local code page, and a time with an offset for text."""
+
+    def local(value: Any) -> Any:
+        return f"{value.astimezone(zone):%Y-%m-%d %H:%M:%S}" if isinstance(value, datetime) else value
+
+    yield "\N{BYTE ORDER MARK}" + _csv_line([*columns, "timezone"], zone)
+    for record in records:
+        yield _csv_line([*map(local, vars(record).values()), str(zone)], zone)
+
+
+def _csv_line(row: Iterable[Any], zone: tzinfo) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow([csv_cell(_flat(value, zone)) for value in row])
+    return line.getvalue()
 
 
 def _flat(value: Any, zone: tzinfo) -> Any:

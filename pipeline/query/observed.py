@@ -34,11 +34,22 @@ def observed_spans(connection: sa.Connection, start: float, end: float) -> defau
     clips = sa.select(c.camera_id, _START, _END).where(_KEPT, c.started_at < utc(end), start < _END)
     outages = sa.select(o.camera_id, Epoch(o.started_at), sa.func.coalesce(Epoch(o.ended_at), end))
     outages = outages.where(o.started_at < utc(end), o.ended_at.is_(None) | (o.ended_at > utc(start)))
-    spans = _union(connection.execute(clips))
-    for camera, down in _union(connection.execute(outages)).items():
+    spans = _by_camera(connection.execute(clips))
+    for camera, down in _by_camera(connection.execute(outages)).items():
         turns = [-math.inf, *(moment for span in down for moment in span), math.inf]
         spans[camera] = overlap(spans[camera], list(zip(turns[::2], turns[1::2], strict=True)))
     return spans
+
+
+def union(spans: Iterable[tuple[float, float]]) -> Spans:
+    """The times that are in any."""
+    joined: Spans = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return joined
 
 
 def overlap(a: Spans, b: Spans) -> Spans:
@@ -63,12 +74,8 @@ def observed_shares(spans: Iterable[tuple[float, float]], edges: Sequence[float]
     return [round(part / (end - start), 6) for part, (start, end) in zip(seconds, pairwise(edges), strict=True)]
 
 
-def _union(rows: Iterable[Sequence[Any]]) -> defaultdict[str, Spans]:
+def _by_camera(rows: Iterable[Sequence[Any]]) -> defaultdict[str, Spans]:
     spans: defaultdict[str, Spans] = defaultdict(list)
-    for camera, first, last in sorted(map(tuple, rows)):
-        joined = spans[camera]
-        if joined and first <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(joined[-1][1], last)
-        else:
-            joined.append((first, last))
-    return spans
+    for camera, start, end in rows:
+        spans[camera].append((start, end))
+    return defaultdict(list, {camera: union(own) for camera, own in spans.items()})

@@ -8,10 +8,11 @@ import sqlalchemy as sa
 
 from pipeline.query.locations import camera_locations
 from pipeline.query.observed import footage_period
-from pipeline.query.scope import UNKNOWN_COLOUR, known_classes
+from pipeline.query.scope import UNKNOWN_COLOUR
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.periods import site_zone
+from pipeline.store.runs import known_classes
 from pipeline.values.vocabulary import COLOURS
 
 _RECENT_MATCHES = 5000  # enough to show every road in regular use

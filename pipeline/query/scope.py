@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.periods import read_period, site_zone
+from pipeline.store.runs import known_classes
 from pipeline.values.vocabulary import COLOURS
 from pipeline.values.wording import did_you_mean
 from reid.errors import InputError
@@ -43,6 +44,11 @@ class Scope:
     cameras: tuple[str, ...]
     classes: tuple[str, ...]
     colours: tuple[str, ...]
+
+    @property
+    def class_label(self) -> str | None:
+        """For the class column of a row that is not split by class, where None means all of them."""
+        return ", ".join(sorted(set(self.classes))) or None
 
     def vehicle_conditions(self) -> list[sa.ColumnElement[bool]]:
         """What a row of `vehicles` must meet, as far as that row alone can tell."""
@@ -79,11 +85,6 @@ def read_scope(connection: sa.Connection, filters: Filters) -> Scope:
         _names(classes, known_classes(connection), "the detector has no class") if classes else (),
         _names(colours, (*COLOURS, UNKNOWN_COLOUR), "there is no colour"),
     )
-
-
-def known_classes(connection: sa.Connection) -> list[str]:
-    """The classes that any run's detector looked for."""
-    return sorted({name for names in connection.scalars(sa.select(s.runs.c.classes)) for name in names})
 
 
 def camera_names(connection: sa.Connection, typed: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -31,6 +31,8 @@ class CameraHealth:
     last_seen: datetime | None = None
     """The time of the last frame examined."""
     problem: str | None = None
+    run_died: bool = False
+    """Whether the run that was following it fell silent without having stopped."""
 
 
 def camera_health(store: Store) -> list[CameraHealth]:
@@ -48,7 +50,7 @@ def camera_health(store: Store) -> list[CameraHealth]:
         )
         if camera.state not in ("finished", "failed", "stopped") and row.updated_at < datetime.now(UTC) - STALE:
             problem = "the run has died, or cannot reach the database"
-            camera = replace(camera, state="stopped", fps=None, lag_seconds=None, problem=problem)
+            camera = replace(camera, state="stopped", fps=None, lag_seconds=None, problem=problem, run_died=True)
         cameras.append(camera)
     return cameras
 

@@ -1,12 +1,12 @@
 """Times as people type them, read in the stored site's zone."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from pipeline.store import schema as s
-from pipeline.values.times import parse_bound, parse_zone
+from pipeline.values.times import is_time_of_day, parse_bound, parse_zone
 from reid.errors import InputError
 
 
@@ -19,14 +19,26 @@ def site_zone(connection: sa.Connection, chosen: str | ZoneInfo | None = None) -
 def read_period(
     connection: sa.Connection, start: str | date | None, end: str | date | None, zone: ZoneInfo
 ) -> tuple[datetime | None, datetime | None]:
-    """A period as people type it. A time with no day is on the day of the latest tracklet."""
+    """A period as people type it. A time with no day is on the day of the latest tracklet.
+
+    One that runs over midnight, such as 23:00 to 01:00, is the last such night to have begun by then.
+    """
     if not start and not end:
         return None, None
     now = datetime.now(UTC)
-    day = (connection.scalar(sa.select(sa.func.max(s.tracklets.c.entered_at))) or now).astimezone(zone).date()
-    since = parse_bound(start, zone, end=False, now=now, usual_day=day) if start else None
-    day = since.astimezone(zone).date() if since else day  # "yesterday 08:00" until "09:00"
-    until = parse_bound(end, zone, end=True, now=now, usual_day=day) if end else None
+    latest = connection.scalar(sa.select(sa.func.max(s.tracklets.c.entered_at))) or now
+
+    def bound(given: str | date | None, usual: datetime, *, is_end: bool, days: int = 0) -> datetime | None:
+        day = usual.astimezone(zone).date() + timedelta(days=days)
+        return parse_bound(given, zone, end=is_end, now=now, usual_day=day) if given else None
+
+    since = bound(start, latest, is_end=False)
+    until = bound(end, since or latest, is_end=True)  # "yesterday 08:00" until "09:00"
+    if since and until and until < since and is_time_of_day(end):
+        if is_time_of_day(start) and since > latest:
+            since = bound(start, latest, is_end=False, days=-1)
+        else:
+            until = bound(end, since, is_end=True, days=1)
     if since and until and until <= since:
         first, last = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S}" for moment in (since, until))
         raise InputError(f"the period must end after it starts, but runs from {first} until {last}")

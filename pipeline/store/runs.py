@@ -22,6 +22,11 @@ def last_run(connection: sa.Connection, model: str | None = None) -> sa.Row[*tup
     return connection.execute(runs.order_by(s.runs.c.id.desc()).limit(1)).first()
 
 
+def known_classes(connection: sa.Connection) -> list[str]:
+    """The classes that any run's detector looked for."""
+    return sorted({name for names in connection.scalars(sa.select(s.runs.c.classes)) for name in names})
+
+
 def finish_run(connection: sa.Connection, run: int, report: dict[str, Any]) -> None:
     """Mark a run as ended, with its report."""
     update_all(connection, s.runs, {run: {"finished_at": datetime.now(UTC), "spool": None, "report": report}})

@@ -96,6 +96,12 @@ def parse_duration(given: str | timedelta) -> timedelta:
     return timedelta(seconds=sum(float(number or 1) * _UNIT_SECONDS[unit] for number, unit in parts))
 
 
+def is_time_of_day(given: str | date | None) -> bool:
+    """Whether it names no day, as "08:30" and "5pm" do."""
+    pattern = r"(?i)\d\d?((:\d\d){1,2}(\.\d+)?\s*([ap]m)?|\s*[ap]m)\s*(Z|UTC|[+-][\d:]+)?"
+    return isinstance(given, str) and bool(re.fullmatch(pattern, given.strip()))
+
+
 def parse_bound(given: str | date, zone: tzinfo, *, end: bool, now: datetime, usual_day: date) -> datetime:
     """One end of a period, as `parse_time` reads it or as "now", "2h ago", "yesterday 17:00" or "08:30".
 
@@ -111,7 +117,7 @@ def parse_bound(given: str | date, zone: tzinfo, *, end: bool, now: datetime, us
     today = now.astimezone(zone).date()
     if named := re.fullmatch(r"(?i)(today|yesterday)\b(.*)", text):
         text = f"{today - timedelta(days=named[1].lower() == 'yesterday')}{named[2]}"
-    elif re.fullmatch(r"(?i)\d\d?((:\d\d){1,2}(\.\d+)?\s*([ap]m)?|\s*[ap]m)\s*(Z|UTC|[+-][\d:]+)?", text):
+    elif is_time_of_day(text):
         text = f"{usual_day} {text}"
     moment = _parse_text(text)
     if moment.tzinfo or _parse_text(text, hour=1) == moment or not 1970 <= moment.year < 3000:

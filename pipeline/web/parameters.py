@@ -89,6 +89,14 @@ class FlowQuery(CountQuery):
     """From each camera to the next, rather than from the first to the last."""
 
 
+class TripQuery(Filtered):
+    origin: str
+    destination: str | None = None
+    """Without one, the vehicles that were not seen again."""
+    hops: bool = False
+    limit: int | None = Field(None, ge=1)
+
+
 class SimilarQuery(Filtered):
     limit: int = 10
 

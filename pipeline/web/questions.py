@@ -19,14 +19,29 @@ from pipeline.query.locations import camera_locations
 from pipeline.query.search.photograph import embed_photograph, format_boxes, parse_box
 from pipeline.query.search.similar import Lookalike, find_similar
 from pipeline.query.trajectory import Trajectory, get_trajectory
+from pipeline.query.trips import Trip, find_trips
 from pipeline.query.vehicles import Vehicle, stream_vehicles
 from pipeline.store.engine import Store
 from pipeline.store.periods import site_zone
 from pipeline.values.times import utc
-from pipeline.web.parameters import CountQuery, Db, FlowQuery, Formatted, PhotographQuery, SimilarQuery, VehicleQuery
+from pipeline.web.parameters import (
+    CountQuery,
+    Db,
+    FlowQuery,
+    Formatted,
+    PhotographQuery,
+    SimilarQuery,
+    TripQuery,
+    VehicleQuery,
+)
 from reid.errors import InputError
 
-_MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "geojson": "application/geo+json"}
+_MEDIA_TYPES = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "csv-excel": "text/csv",
+    "geojson": "application/geo+json",
+}
 _MICROSECOND = timedelta(microseconds=1)
 _IMAGE_BODY = {"required": True, "content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}}
 _one_photograph = threading.Lock()  # a decoded one can take hundreds of megabytes
@@ -72,6 +87,13 @@ def flows(store: Db, query: Annotated[FlowQuery, Query()]) -> Response:
     return _respond(store, rows, Flow, query)
 
 
+@router.get("/trips", response_model=list[Trip])
+def trips(store: Db, query: Annotated[TripQuery, Query()]) -> Response:
+    """The trips behind one row of the flows, latest first."""
+    rows = find_trips(store, query.origin, query.destination, hops=query.hops, limit=query.limit, **query.filters())
+    return _respond(store, rows, Trip, query)
+
+
 @router.get("/counts", response_model=list[Count])
 def counts(store: Db, query: Annotated[CountQuery, Query()]) -> Response:
     """The vehicles that passed each camera, by direction."""
@@ -90,6 +112,7 @@ async def similar_to_photograph(store: Db, query: Annotated[PhotographQuery, Que
     """The vehicles that look most like the image that is the request's body. The image is not kept.
 
     The header `Crosscam-Box` gives the part that was searched for, and `Crosscam-Found` every vehicle found in it.
+    `Crosscam-Missed` is true if the detector looked and found none.
     """
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "send the image itself as the body, as curl --data-binary @car.jpg does")
@@ -102,6 +125,7 @@ async def similar_to_photograph(store: Db, query: Annotated[PhotographQuery, Que
         response = _respond(store, find_similar(store, sought, limit=query.limit, **query.filters()), Lookalike, query)
         response.headers["Crosscam-Box"] = format_boxes(sought.box)
         response.headers["Crosscam-Found"] = format_boxes(*sought.found)
+        response.headers["Crosscam-Missed"] = str(sought.missed).lower()
         return response
 
     return await run_in_threadpool(search)

@@ -19,6 +19,11 @@ def test_other_pixel_formats_become_rgb(tmp_path, mode, grey):
     np.testing.assert_array_equal(read_image(tmp_path / "货车's.PNG"), np.full((3, 4, 3), 100))
 
 
+def test_avif_is_read(tmp_path):
+    PIL.Image.new("RGB", (16, 8), (200, 30, 30)).save(tmp_path / "saved.avif")
+    np.testing.assert_allclose(read_image(tmp_path / "saved.avif"), np.full((8, 16, 3), (200, 30, 30)), atol=4)
+
+
 def test_unreadable_files_are_named(tmp_path, crops):
     (tmp_path / "text.jpg").write_text("hello")
     (tmp_path / "cut.jpg").write_bytes(next(crops.iterdir()).read_bytes()[:-100])

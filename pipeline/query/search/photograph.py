@@ -37,6 +37,8 @@ class Sought:
     """The part of the photograph that it came from; None for all of it."""
     found: tuple[Box, ...] = ()
     """The vehicles that the detector found, most prominent first."""
+    missed: bool = False
+    """Whether the detector looked and found none, so that the whole picture stands for a vehicle."""
 
 
 def embed_photograph(
@@ -60,11 +62,11 @@ def embed_photograph(
     run = _run_in_use(store)
     embedder = _run_embedder(run, reid, device)
     found: tuple[Box, ...] = ()
-    if not (crop or box) and max(width, height) > CROP_SIDE:
+    if look := not (crop or box) and max(width, height) > CROP_SIDE:
         found = _find_vehicles(picture, detector or _latest_detector(store), device)
         box = found[0] if found else None
     part = picture[box[1] : box[3], box[0] : box[2]] if box else picture
-    return Sought(embedder.embed([part])[0], embedder.fingerprint, box, found)
+    return Sought(embedder.embed([part])[0], embedder.fingerprint, box, found, missed=look and not found)
 
 
 def parse_box(text: str) -> Box:
@@ -82,7 +84,7 @@ def format_boxes(*boxes: Box | None) -> str:
 
 
 def _read(image: str | Path | BinaryIO) -> Image:
-    from reid.images import read_image
+    from reid.images import FORMATS, read_image
 
     source, name = (Path(image).expanduser(),) * 2 if isinstance(image, str | Path) else (image, "the upload")
     try:
@@ -90,7 +92,7 @@ def _read(image: str | Path | BinaryIO) -> Image:
     except InputError as error:
         raise InputError(str(error).replace(str(source), str(name))) from None
     except ImportError:  # once imported, ultralytics makes Pillow try a HEIF plugin on whatever it cannot identify
-        raise InputError(f"{name} is not an image") from None
+        raise InputError(f"{name} is not an image of a kind that can be read: {', '.join(FORMATS)}") from None
 
 
 def _run_in_use(store: Store) -> Row:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from pipeline.job.retention import erase_before
 from pipeline.query.counts import count_vehicles
 from pipeline.query.flows import measure_flows
+from pipeline.query.trips import find_trips
 from pipeline.store import schema as s
 from reid.errors import InputError
 from tests.pipeline.traffic import Traffic, at
@@ -83,7 +84,8 @@ def test_flows_run_from_first_camera_to_last_with_percentiles_and_the_unmatched_
 
     east, mid, later_east, later_mid = measure_flows(store, interval="30m")
 
-    assert (east.origin, east.destination, east.vehicles, east.observed) == ("west", "east", 5, 0.5)
+    assert (east.origin, east.destination, east.vehicles) == ("west", "east", 5)
+    assert east.observed == pytest.approx((900 - 5 - np.mean(travel)) / 1800, abs=1e-5)
     percentiles = [east.p15_seconds, east.median_seconds, east.p85_seconds, east.p95_seconds]
     assert percentiles == pytest.approx(np.percentile(travel, [15, 50, 85, 95]))
     assert (mid.vehicles, mid.median_seconds, mid.unmatched, mid.unmatched_share) == (1, 12, 2, 0.25)
@@ -94,6 +96,59 @@ def test_flows_run_from_first_camera_to_last_with_percentiles_and_the_unmatched_
         ("mid", "bus", 1, 0),
         ("mid", "car", 5, 3),
     ]
+
+
+def rows_of(flows):
+    return [(flow.origin, flow.destination, flow.vehicles, flow.observed) for flow in flows]
+
+
+@pytest.mark.parametrize("hops", [False, True])
+def test_a_route_whose_destination_was_down_throughout_is_not_observed(store, hops):
+    traffic = Traffic(store, {"west": None, "mid": None}, {"mid": [(0, 900)]})
+    traffic.drive(("west", 0, 5), ("mid", 20, 25))
+    traffic.see("west", 2000, 2005)
+    flows = measure_flows(store, since="08:30", hops=hops)
+    assert (rows_of(flows), flows[0].unmatched) == ([("west", "mid", None, 0)], 1)
+    assert [flow.vehicle_class for flow in measure_flows(store, since="08:30", hops=hops, by_class=True)] == ["car"]
+
+
+def test_a_destination_that_never_worked_is_known_by_its_link(store):
+    Traffic(store, {"west": None, "mid": None}, {"mid": []}).see("west", 0, 5)
+    assert rows_of(measure_flows(store)) == [("mid", None, None, 0), ("west", None, None, 0)]
+    with store.writing() as connection:
+        connection.execute(sa.insert(s.links).values(from_camera="west", to_camera="mid", min_seconds=5, max_seconds=9))
+    assert rows_of(measure_flows(store)) == [("west", "mid", None, 0)]
+
+
+def test_cameras_that_watched_one_trip_apart_observed_the_route(store):
+    traffic = Traffic(store, {"west": None, "mid": None}, {"west": [(0, 10)], "mid": [(15, 25)]})
+    traffic.drive(("west", 2, 5), ("mid", 17, 20))
+    assert rows_of(measure_flows(store, until=at(10))) == [("west", "mid", 1, 1)]
+    assert rows_of(measure_flows(store)) == [("west", "mid", 1, 0.4)]
+
+
+def test_a_row_names_the_classes_that_were_asked_for(store):
+    Traffic(store).drive(("west", 0, 5), ("mid", 20, 25))
+    for question in (count_vehicles, measure_flows):
+        assert {row.vehicle_class for row in question(store, classes="car")} == {"car"}
+        assert {row.vehicle_class for row in question(store, classes="car,bus")} == {"bus, car"}
+
+
+@pytest.mark.parametrize("hops", [False, True])
+def test_each_flow_lists_exactly_the_trips_that_it_counts(store, hops):
+    traffic, random = Traffic(store), np.random.default_rng(0)
+    for start in range(0, 1200, 30):
+        route = random.choice(["west", "mid", "east"], random.integers(1, 5)).tolist()
+        stays = [(camera, start + 100 * n, start + 100 * n + 4) for n, camera in enumerate(route)]
+        traffic.drive(*stays, kind=random.choice(["car", "bus"]).item())
+    flows = measure_flows(store, interval="10m", until="08:20", by_class=True, hops=hops)
+    assert sum(flow.vehicles for flow in flows) >= 20
+    for flow in flows:
+        question = {"since": flow.start, "until": flow.end, "classes": flow.vehicle_class, "hops": hops}
+        assert len(find_trips(store, flow.origin, **question)) == flow.unmatched
+        if flow.destination and (trips := find_trips(store, flow.origin, flow.destination, **question)):
+            assert np.median([trip.travel_seconds for trip in trips]) == flow.median_seconds
+        assert flow.vehicles == (len(trips) if flow.destination else 0)
 
 
 def test_a_trip_that_ends_after_the_period_is_still_whole(store):

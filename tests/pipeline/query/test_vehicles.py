@@ -56,6 +56,15 @@ def test_pages_have_each_vehicle_once_even_when_they_arrived_together(store, mon
     assert paged == ids(store) == stored[::-1]
 
 
+def test_a_period_over_midnight_is_the_latest_night(store):
+    traffic, hour = Traffic(store), 3600
+    night = [traffic.see("west", start, start + 5) for start in (14 * hour, 15.5 * hour, 16.5 * hour, 18 * hour)]
+    assert ids(store, since="23:00", until="01:00") == night[2:0:-1]
+    assert ids(store, since="2026-03-02 23:00", until="1am") == night[2:0:-1]
+    next_night = traffic.see("west", 39.5 * hour, 39.6 * hour)
+    assert ids(store, since="23:00", until="01:00") == [next_night]
+
+
 def test_a_name_that_the_site_does_not_have_is_an_error(store):
     Traffic(store, cameras={"gate, north": None, "west": None})
     assert find_vehicles(store, cameras="gate, north", classes="truck") == []
@@ -65,7 +74,7 @@ def test_a_name_that_the_site_does_not_have_is_an_error(store):
         ({"route": "west,moon"}, "no camera 'moon'"),
         ({"colours": "teal"}, "no colour 'teal'"),
         ({"timezone": "Europe/Londn"}, "Did you mean 'Europe/London'"),
-        ({"since": "09:00", "until": "08:00"}, "must end after it starts"),
+        ({"since": "09:00", "until": "2026-03-02 08:00"}, "must end after it starts"),
         ({"limit": 0}, "limit"),
     ]:
         with pytest.raises(InputError, match=message):

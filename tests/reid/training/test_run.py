@@ -140,7 +140,7 @@ def test_bad_data_and_a_runaway_loss_are_named(tiny, crops, tmp_path):
         run_training(tiny("schedule.rate=1e30"), [crops], tmp_path / "run")
     damaged = shutil.copytree(crops, tmp_path / "damaged")
     (damaged / "car_0003_cam1.jpg").write_text("oops")
-    with pytest.raises(InputError, match=r"^\S+car_0003_cam1\.jpg is not an image$"):
+    with pytest.raises(InputError, match=r"^\S+car_0003_cam1\.jpg is not an image"):
         run_training(tiny(), [damaged], tmp_path / "run", workers=1)
 
 
