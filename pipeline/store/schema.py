@@ -281,6 +281,14 @@ corrections = Table(
     _required("made_at", UtcTime),
 )
 
+class_corrections = Table(
+    "class_corrections",
+    metadata,
+    _tracklet(primary_key=True),
+    _required("vehicle_class", Text),
+    _required("made_at", UtcTime),
+)
+
 erased = Table(
     "erased",
     metadata,
