@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from detectors import Detector
+from pipeline.camera.background import BackgroundSampler
 from pipeline.camera.motion_gate import PendingDetections
 from pipeline.camera.reader import Reader
 from pipeline.camera.stopwatch import Stopwatch
@@ -44,6 +45,7 @@ class _Worker:
         self._camera, self._live = workload.camera, workload.stretches is None
         self._detector, self._stopwatch = detector, stopwatch
         self._builder = TrackletBuilder(self._camera.id, embedder, stopwatch, workload.cursor)
+        self._sampler = BackgroundSampler(self._camera.region)
         self._now = self._sent = -math.inf
         self._saved = time.monotonic()
         self._coverage: Coverage | None = None
@@ -66,7 +68,9 @@ class _Worker:
             flushed = self._builder.flush(self._now) if self._live and coverage.finished else ()
             yield self._update(flushed, coverage, None if self._live else self._builder.cursor(now))
         if pending and now is not None:
-            tracklets = self._builder.see(pending, pending.vehicles(self._detector), coverage.clip)
+            found = pending.vehicles(self._detector)
+            tracklets = self._builder.see(pending, found, coverage.clip)
+            self._sampler.see(pending.frame, now, found.xyxy)
             self._now, self._delay = max(self._now, now), reading.delay
             self._examined.append(now)
             if tracklets or self._now >= self._sent + UPDATE_SECONDS:
@@ -103,4 +107,8 @@ class _Worker:
             coverage = replace(coverage, unreported=max(coverage.seconds - reported, 0))
         examined, self._examined = tuple(self._examined), []
         seconds = self._stopwatch.take()
-        return Update(self._camera.id, self._now, tuple(tracklets), coverage, cursor, seconds, outage, examined)
+        self._sampler.note(tracklets)
+        background = self._sampler.take() if self._sampler.is_due or self._now == math.inf else None
+        return Update(
+            self._camera.id, self._now, tuple(tracklets), coverage, cursor, seconds, outage, examined, background
+        )

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from pipeline.config.sources import VIDEO_SUFFIXES
 from pipeline.export.boxes import write_aicity, write_mot
 from pipeline.export.crops import write_crops
+from pipeline.query.scope import read_scope
 from pipeline.store.engine import Store
 from pipeline.values.wording import did_you_mean
 from reid.errors import InputError
@@ -16,7 +17,7 @@ from reid.errors import InputError
 def _write_video(connection: sa.Connection, out: Path) -> int:
     from pipeline.export.video import write_video  # its libraries take longer to import than most exports to write
 
-    return write_video(connection, out)
+    return write_video(connection, out, read_scope(connection, {}))
 
 
 WRITERS: dict[str, Callable[[sa.Connection, Path], int]] = {

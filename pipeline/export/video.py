@@ -1,8 +1,9 @@
 """The recordings with their vehicles drawn in: a video for each camera, or one of all cameras side by side."""
 
 import heapq
+import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import tzinfo
 from itertools import chain
@@ -16,15 +17,19 @@ from pipeline.config.sources import VIDEO_SUFFIXES
 from pipeline.export.video_drawing import Annotator
 from pipeline.export.video_errors import MissingFootageError
 from pipeline.export.video_file import video_file
-from pipeline.export.video_footage import Shot, find_footage, shots
+from pipeline.export.video_footage import Footage, find_footage
+from pipeline.export.video_shots import Shot, read_shots
+from pipeline.export.video_spans import choose_spans
+from pipeline.query.scope import Scope
 from pipeline.store import schema as s
-from pipeline.store.periods import site_zone
 from pipeline.values.escaping import file_name
 from pipeline.values.wording import count
 from reid.errors import InputError
 from reid.progress import progress_bar
 from reid.runtime import Image
 from reid.runtime.files import require_suffix
+
+log = logging.getLogger(__name__)
 
 MARK = "annotated by crosscam"  # in the file's metadata: only such a file is ever overwritten
 GRID_WIDTH = 1920  # pixels at most
@@ -34,38 +39,68 @@ HOLD_SECONDS = 2.0  # for which a frame stays in the grid when no other follows 
 _Pictures = Iterator[tuple[Image, float]]  # each with the second at which to show it
 
 
-def write_video(connection: sa.Connection, out: Path) -> int:
+def write_video(connection: sa.Connection, out: Path, scope: Scope, vehicle: int | None = None) -> int:
     """One video if `out` ends in .mp4, else a folder of them. Returns the number of frames."""
-    problems: list[str] = []
-    cameras = find_footage(connection, problems)
-    if not cameras:
-        raise InputError(_explain("there is no recording to draw on", problems))
+    found = [find_footage(connection, span) for span in choose_spans(connection, scope, vehicle)]
+    problems = list(dict.fromkeys(problem for footage in found for problem in footage.problems))
+    for camera in dict.fromkeys(footage.span.camera for footage in found if footage.streamed):
+        log.warning("camera %s was live or read over the network, so there is no video of it to draw on", camera)
+    if not any(footage.reels for footage in found):
+        if problems or any(footage.streamed for footage in found):
+            raise InputError(_explain("there is no recording to draw on", problems))
+        raise InputError("there is no recording to draw on: those cameras observed nothing at that time")
     if out.suffix.lower() in VIDEO_SUFFIXES | {".gif"}:
         require_suffix(out, ".mp4")
-        videos = {out: cameras}
+        videos = {out: found}
     else:
-        videos = {out / f"{file_name(footage.camera)}.mp4": [footage] for footage in cameras}
+        videos = {out / f"{file_name(camera)}.mp4": group for camera, group in _by_camera(found).items()}
     sources = [Path(source) for source in connection.scalars(sa.select(s.cameras.c.source))]
     for path in videos:
         _protect_recordings(path, sources)
 
-    zone = site_zone(connection)
-    total = sum(reel.frames for footage in cameras for reel in footage.reels)
-    written = 0
+    total = sum(round((reel.last - reel.first) * reel.fps) for footage in found for reel in footage.reels)
     with progress_bar("Drawing", total) as advance:
-        for path, group in videos.items():
-            streams = [shots(connection, footage, problems, advance) for footage in group]
-            fps = max(footage.reels[0].fps for footage in group)
-            if len(group) == 1:
-                pictures = _own_pace(streams[0], zone)
-            else:
-                fps = min(fps, GRID_FPS)
-                merged = heapq.merge(*streams, key=lambda shot: shot.time)
-                pictures = _side_by_side([footage.camera for footage in group], merged, fps, zone)
-            written += _save(path, pictures, fps)
+        written = sum(draw_video(connection, path, videos[path], scope.zone, problems, advance) for path in videos)
     if problems:
         raise MissingFootageError(_explain(f"{out} is written, but without {count(len(problems), 'clip')}", problems))
     return written
+
+
+def draw_video(
+    connection: sa.Connection,
+    path: Path,
+    footage: Sequence[Footage],
+    zone: tzinfo,
+    problems: list[str],
+    advance: Callable[[int], None] = lambda frames: None,
+    max_side: float = math.inf,
+) -> int:
+    """Write one file, unless no frame can be read. Returns the number of frames, and adds what failed to `problems`."""
+
+    def shots(group: list[Footage]) -> Iterator[Shot]:
+        for shot in chain.from_iterable(read_shots(connection, each, problems) for each in group):
+            advance(1)
+            yield shot
+
+    if not (cameras := _by_camera(footage)):
+        return 0
+    streams = [shots(group) for group in cameras.values()]
+    fps = max(group[0].reels[0].fps for group in cameras.values())
+    if len(cameras) == 1:
+        return _save(path, _own_pace(streams[0], zone, max_side), fps)
+    fps = min(fps, GRID_FPS)
+    merged = heapq.merge(*streams, key=lambda shot: shot.time)
+    idle = "no recording" if footage[0].span.vehicle is None else "not in view"
+    return _save(path, _side_by_side(list(cameras), merged, fps, zone, idle), fps)
+
+
+def _by_camera(footage: Sequence[Footage]) -> dict[str, list[Footage]]:
+    """Only that which has something to show."""
+    cameras: dict[str, list[Footage]] = {}
+    for each in footage:
+        if each.reels:
+            cameras.setdefault(each.span.camera, []).append(each)
+    return cameras
 
 
 def _save(path: Path, pictures: _Pictures, fps: float) -> int:
@@ -78,19 +113,22 @@ def _save(path: Path, pictures: _Pictures, fps: float) -> int:
     return written
 
 
-def _own_pace(stream: Iterator[Shot], zone: tzinfo) -> _Pictures:
-    """One camera at the size of its first frame, with the gaps between its clips closed."""
+def _own_pace(stream: Iterator[Shot], zone: tzinfo, max_side: float) -> _Pictures:
+    """One camera in the shape of its first frame, with the gaps between its clips closed."""
     annotator, reel, skipped, end = None, None, 0.0, 0.0
     for shot in stream:
-        annotator = annotator or Annotator(shot.frame.size, zone)
+        if not annotator:
+            zoom = min(max_side / max(shot.frame.size), 1)
+            width, height = (max(round(side * zoom), 1) for side in shot.frame.size)
+            annotator = Annotator((width, height), zone)
         if shot.reel is not reel:
             reel, skipped = shot.reel, shot.frame.seconds - end
         yield annotator.draw(shot), shot.frame.seconds - skipped
         end = shot.frame.seconds - skipped + 1 / shot.reel.fps
 
 
-def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, zone: tzinfo) -> _Pictures:
-    """All cameras on one clock, leaving out the times at which none recorded."""
+def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, zone: tzinfo, idle: str) -> _Pictures:
+    """All cameras on one clock, leaving out the times at which all are dark. `idle` is the caption of a dark one."""
     if not (first := next(stream, None)):
         return
     columns = math.ceil(math.sqrt(len(cameras)))
@@ -110,7 +148,7 @@ def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, zo
             for camera in [camera for camera, until in shown_until.items() if until <= due]:
                 del shown_until[camera]
                 tiles[camera][:] = 0
-                annotators[camera].caption(tiles[camera], f"{camera}  no recording")
+                annotators[camera].caption(tiles[camera], f"{camera}  {idle}")
             if not shown_until:
                 break
             yield grid, written / fps
@@ -118,8 +156,8 @@ def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, zo
         if shot:
             due = due if shot.time <= due else shot.time + 0.5 / fps
             tiles[shot.camera][:] = annotators[shot.camera].draw(shot)
-            clip, hold = shot.reel.clip, max(HOLD_SECONDS, 2 / shot.reel.fps)
-            shown_until[shot.camera] = min(shot.time + hold, clip.start + clip.seconds)
+            reel, hold = shot.reel, max(HOLD_SECONDS, 2 / shot.reel.fps)
+            shown_until[shot.camera] = min(shot.time + hold, max(reel.clip.start + reel.last, shot.time + 1 / reel.fps))
 
 
 def _protect_recordings(path: Path, sources: Sequence[Path]) -> None:

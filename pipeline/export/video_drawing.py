@@ -1,4 +1,4 @@
-"""What is drawn on a frame: each vehicle's box and id in its own colour, and the camera and time."""
+"""What is drawn on a frame: each vehicle's box, id and class in its own colour, and the camera and time."""
 
 from datetime import tzinfo
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import supervision as sv
 
-from pipeline.export.video_footage import Shot
+from pipeline.export.video_shots import Shot
 from pipeline.values.times import utc
 from pipeline.video.frame import Converter
 from reid.runtime import Image
@@ -37,10 +37,10 @@ class Annotator:
         zoom = min(np.divide(self._size, shot.frame.size))
         width, height = (max(round(side * zoom), 1) for side in shot.frame.size)
         picture = self._converter.rgb(shot.frame, (width, height))
-        if len(shot.rows):
-            vehicles = sv.Detections(sv.xywh_to_xyxy(shot.rows[:, 2:6] * zoom), tracker_id=shot.rows[:, 1].astype(int))
+        if shot.trails:
+            vehicles = sv.Detections(shot.xyxy * zoom, tracker_id=np.array([trail.vehicle for trail in shot.trails]))
             self._boxes.annotate(picture, vehicles)
-            self._labels.annotate(picture, vehicles, [f"{id:.0f}" for id in shot.rows[:, 1]])
+            self._labels.annotate(picture, vehicles, [f"{t.vehicle} {t.vehicle_class}" for t in shot.trails])
         if (width, height) != self._size:
             picture = sv.letterbox_image(picture, self._size)
         self.caption(picture, f"{shot.camera}  {utc(shot.time).astimezone(self._zone):%Y-%m-%d %H:%M:%S %Z}")

@@ -1,20 +1,21 @@
-"""Finding the recordings that a database was made from, and reading them again frame by frame."""
+"""Finding the recordings that a database was made from, and reading parts of them again frame by frame."""
 
-import logging
-from collections.abc import Callable, Iterator
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import numpy as np
 import sqlalchemy as sa
 
 from pipeline.config import Camera
 from pipeline.config.sources import find_files
-from pipeline.export.frames import Rows, frame_offsets, rows_by_frame
+from pipeline.export.video_spans import TIME_SLACK, Span
+from pipeline.query.recordings import was_a_file
 from pipeline.store import schema as s
-from pipeline.values.address import is_address
+from pipeline.values.times import utc
 from pipeline.values.updates import Clip
 from pipeline.video.clips import SEAMLESS_SECONDS
 from pipeline.video.decoding import DEFAULT_FPS, Tally
@@ -23,97 +24,90 @@ from pipeline.video.probing import is_pictures, probe_files
 from pipeline.video.recording import SHORTFALL_SECONDS, read_clip
 from reid.errors import InputError
 
-log = logging.getLogger(__name__)
+ClipRow: TypeAlias = sa.Row[*tuple[Any, ...]]
 
 _EVERY_FRAME = 1e6  # a second: a sampling rate that no video reaches
 
 
 @dataclass(frozen=True)
 class Reel:
-    """As much of a clip as has been examined."""
+    """The part of one clip that is to be shown."""
 
     clip: Clip
-    frames: int
-    offset: int
-    """Frames before it, in the numbering that all exports share."""
+    first: float
+    last: float
+    """Both are seconds into the clip. The last is not included."""
+    fps: float
     even_pace: bool
     """It has no timestamps, or the run was told to ignore them."""
-
-    @property
-    def fps(self) -> float:
-        return self.frames / self.clip.seconds if self.clip.seconds else DEFAULT_FPS
 
 
 @dataclass(frozen=True)
 class Footage:
-    camera: str
+    """What there is to see of a span."""
+
+    span: Span
     reels: tuple[Reel, ...]
+    """In order of time. Where clips overlap, each moment comes once."""
+    problems: tuple[str, ...]
+    """Of recordings that cannot be found."""
+    streamed: bool
+    """Some of it was live or read over the network, so there is no file."""
 
 
-@dataclass(frozen=True)
-class Shot:
-    """A frame and its boxes."""
-
-    camera: str
-    reel: Reel
-    frame: Frame
-    rows: Rows
-
-    @property
-    def time(self) -> float:
-        return self.reel.clip.start + self.frame.seconds
-
-
-def find_footage(connection: sa.Connection, problems: list[str]) -> list[Footage]:
-    """That of each camera that has any. Recordings that cannot be found are added to `problems`."""
-    found = []
-    for camera, source in sorted(connection.execute(sa.select(s.cameras.c.id, s.cameras.c.source))):
-        stored = sa.select(s.clips).where(s.clips.c.camera_id == camera, s.clips.c.frames > 0)
-        rows = connection.execute(stored.order_by(s.clips.c.started_at)).all()
-        on_disk = [row for row in rows if row.start_origin != "clock" and not is_address(row.name)]
-        if len(on_disk) < len(rows):
-            log.warning("camera %s was live or read over the network, so there is no video of it to draw on", camera)
-        offsets, reels, lost = frame_offsets(connection, camera), [], []
-        for row in on_disk:
-            try:
-                reels.append(_reel(row, source, offsets[row.id]))
-            except InputError as error:
-                lost.append((row, f"camera {camera}: {error}"))
-        problems += [problem for row, problem in lost if not any(_supersedes(reel, row) for reel in reels)]
-        if reels:
-            found.append(Footage(camera, tuple(reels)))
-    return found
+def find_footage(connection: sa.Connection, span: Span) -> Footage:
+    """Only the files that the span touches are opened."""
+    source = connection.scalars(sa.select(s.cameras.c.source).where(s.cameras.c.id == span.camera)).one()
+    rows = _clips_during(connection, span)
+    files = [row for row in rows if was_a_file(row)]
+    reels, found, lost, shown_until = [], [], [], span.start
+    for row in files:
+        try:
+            reel = _reel(row, source)
+        except InputError as error:
+            lost.append((row, f"camera {span.camera}: {error}"))
+            continue
+        found.append(row)
+        first, last = max(reel.first, shown_until - reel.clip.start), min(reel.last, span.end - reel.clip.start)
+        if last - first > TIME_SLACK:
+            reels.append(replace(reel, first=first, last=last))
+            shown_until = reel.clip.start + last
+    problems = [problem for row, problem in lost if not any(_supersedes(other, row) for other in found)]
+    return Footage(span, tuple(reels), tuple(problems), len(files) < len(rows))
 
 
-def shots(
-    connection: sa.Connection, footage: Footage, problems: list[str], advance: Callable[[int], None]
-) -> Iterator[Shot]:
-    """Every frame that can be decoded, in order. Where clips overlap, each moment comes once. `advance` counts them."""
-    frames = chain.from_iterable(
-        np.split(batch, np.flatnonzero(np.diff(batch[:, 0])) + 1)
-        for batch in rows_by_frame(connection, footage.camera)
-        if len(batch)
-    )
-    upcoming, last = next(frames, None), 0
-    for reel in footage.reels:
-        for frame in _read(footage.camera, reel, problems):
-            advance(1)
-            if (number := reel.offset + frame.number) > last:
-                last = number
-                while upcoming is not None and upcoming[0, 0] < number:
-                    upcoming = next(frames, None)
-                rows = upcoming if upcoming is not None and upcoming[0, 0] == number else np.empty((0, 7))
-                yield Shot(footage.camera, reel, frame, rows)
+def read_reel(reel: Reel) -> Iterator[Frame]:
+    """Decoding starts at the keyframe before it. Raises `InputError` after the last frame that can be read."""
+    fps = reel.fps if reel.even_pace else None
+    settings = Camera.model_construct(id="", source=reel.clip.name, fps=fps, examine_fps=_EVERY_FRAME)
+    for frame in read_clip(reel.clip, settings, Tally(), max(reel.first - TIME_SLACK, 0)):
+        if frame.seconds >= reel.last - TIME_SLACK:
+            return
+        yield frame
 
 
-def _supersedes(reel: Reel, row: sa.Row[*tuple[Any, ...]]) -> bool:
+def _clips_during(connection: sa.Connection, span: Span) -> list[ClipRow]:
+    """Those of which some part in the span was examined, and has not been pruned."""
+    c = s.clips.c
+    query = sa.select(s.clips).where(c.camera_id == span.camera, c.frames > 0, c.erased_seconds < c.seconds)
+    if span.start > -math.inf:
+        longest = connection.scalar(sa.select(sa.func.max(c.seconds)).where(c.camera_id == span.camera)) or 0
+        query = query.where(c.started_at > utc(span.start - longest))
+    if span.end < math.inf:
+        query = query.where(c.started_at < utc(span.end))
+    rows = connection.execute(query.order_by(c.started_at))
+    return [row for row in rows if row.started_at.timestamp() + row.seconds > span.start + TIME_SLACK]
+
+
+def _supersedes(longer: ClipRow, row: ClipRow) -> bool:
     """A file that grew between runs is stored once for each length, and the longest holds the others."""
-    return bool(abs(reel.clip.start - row.started_at.timestamp()) < SEAMLESS_SECONDS and reel.frames >= row.frames)
+    apart = abs(longer.started_at - row.started_at).total_seconds()
+    return bool(apart < SEAMLESS_SECONDS and longer.frames >= row.frames)
 
 
-def _reel(row: sa.Row[*tuple[Any, ...]], source: str, offset: int) -> Reel:
+def _reel(row: ClipRow, source: str) -> Reel:
     path = Path(row.name)
-    if not path.exists():
+    if not os.access(path, os.F_OK):
         raise InputError(f"{path} has been moved or deleted")
     # A clip of pictures is named for their folder, from which the camera's source may pick only some.
     clip = probe_files(tuple(find_files(Path(source))) if path.is_dir() else (path,), None)
@@ -121,18 +115,17 @@ def _reel(row: sa.Row[*tuple[Any, ...]], source: str, offset: int) -> Reel:
         raise InputError(f"{path} is no longer the recording that was examined")
     if clip.problem or not clip.size:
         raise InputError(f"{path}: {clip.problem or 'it has no picture'}")
-    even_pace = is_pictures(clip) or (row.finished and abs(clip.seconds - row.seconds) > SHORTFALL_SECONDS / 10)
-    return Reel(replace(clip, start=row.started_at.timestamp(), seconds=row.seconds), row.frames, offset, even_pace)
+    examined = replace(clip, start=row.started_at.timestamp(), seconds=row.seconds)
+    fps = row.frames / row.seconds if row.seconds else DEFAULT_FPS
+    return Reel(examined, row.erased_seconds, row.seconds, fps, is_pictures(clip) or _ignored_timestamps(clip, row))
 
 
-def _read(camera: str, reel: Reel, problems: list[str]) -> Iterator[Frame]:
-    fps = reel.fps if reel.even_pace else None
-    settings = Camera.model_construct(id=camera, source=reel.clip.name, fps=fps, examine_fps=_EVERY_FRAME)
-    try:
-        for frame in read_clip(reel.clip, settings, Tally()):
-            if frame.number <= reel.frames:
-                yield frame
-            if frame.number >= reel.frames:
-                return
-    except InputError as error:
-        problems.append(f"camera {camera}: {reel.clip.name}: {error}")
+def _ignored_timestamps(clip: Clip, row: ClipRow) -> bool:
+    """The camera's `fps` is not stored, so it shows only in that the run's times are not the file's."""
+    if row.finished:
+        return bool(abs(clip.seconds - row.seconds) > SHORTFALL_SECONDS / 10)
+    if not row.problem:  # the run was stopped, at a frame whose number and time it stored
+        with suppress(InputError):
+            next_frame = next(read_reel(Reel(clip, row.seconds, math.inf, DEFAULT_FPS, False)), None)
+            return next_frame is None or bool(abs(next_frame.number - row.frames - 1) > 1)
+    return False

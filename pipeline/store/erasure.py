@@ -36,11 +36,12 @@ def delete_tracklets(connection: sa.Connection, ids: Sequence[int], remember_all
 def delete_traces(connection: sa.Connection, before: datetime) -> int:
     """What else is kept of the time before a moment. Its clips no longer count as observed.
 
-    Returns how many parts of cursors went, since those can hold crops.
+    Returns how many backgrounds and parts of cursors went, since those hold pictures.
     """
     unfinished = sa.select(s.clips.c.camera_id).where(~s.clips.c.finished)
     needed = sa.and_(s.cursors.c.key == "", s.cursors.c.camera_id.in_(unfinished))  # it has no pictures
     cursors = connection.execute(sa.delete(s.cursors).where(s.cursors.c.at < before, ~needed)).rowcount
+    backgrounds = connection.execute(sa.delete(s.backgrounds).where(s.backgrounds.c.at < before)).rowcount
     connection.execute(sa.delete(s.events).where(s.events.c.at < before))
     clips = sa.select(s.clips).where(s.clips.c.started_at < before, s.clips.c.erased_seconds < s.clips.c.seconds)
     erased = {
@@ -48,7 +49,7 @@ def delete_traces(connection: sa.Connection, before: datetime) -> int:
         for clip in connection.execute(clips)
     }
     update_all(connection, s.clips, {id: {"erased_seconds": seconds} for id, seconds in erased.items()})
-    return cursors
+    return cursors + backgrounds
 
 
 def scrub(store: Store) -> bool:
@@ -58,5 +59,6 @@ def scrub(store: Store) -> bool:
             connection.execution_options(begin="SELECT 1", patience=round(1000 * store.patience_seconds))
             return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         connection.execution_options(isolation_level="AUTOCOMMIT")
-        connection.exec_driver_sql("VACUUM (SKIP_LOCKED) crops, embeddings, cursors, boxes, tracklets, vehicles")
+        tables = "crops, backgrounds, embeddings, cursors, boxes, crossings, crossing_events, tracklets, vehicles"
+        connection.exec_driver_sql(f"VACUUM (SKIP_LOCKED) {tables}")
         return True

@@ -63,7 +63,7 @@ class SpoolingWriter:
         if self._spool.size > spooling.MAX_BYTES and not self._stop.is_set():
             return f"the spool {self._spool.folder} is full"
         try:
-            if worth := [update for update in updates if update.tracklets or update.coverage or update.outage]:
+            if worth := [u for u in updates if u.tracklets or u.coverage or u.outage or u.background]:
                 self._spool.append(worth)
         except OSError as error:
             return f"cannot write to the spool {self._spool.folder}: {error.strerror}"

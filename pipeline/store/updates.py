@@ -7,6 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from pipeline.store import schema as s
+from pipeline.store.backgrounds import save_backgrounds
 from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
@@ -18,6 +19,7 @@ from reid.runtime import Floats
 def save_updates(connection: sa.Connection, updates: Sequence[Update], run: int, model: str) -> dict[int, Tracklet]:
     """Returns the tracklets that were new or had grown, by id. `model` is the Re-ID model's fingerprint."""
     _save_progress(connection, updates)
+    save_backgrounds(connection, updates)
     sent = [(update.camera, tracklet) for update in updates for tracklet in update.tracklets]
     latest = {tracklet.key: (camera, tracklet) for camera, tracklet in sorted(sent, key=lambda item: item[1].sequence)}
     latest = {key: latest[key] for key in _not_erased(connection, latest)}

@@ -133,6 +133,15 @@ class Tracklet:
 
 
 @dataclass(frozen=True)
+class Background:
+    """A camera's view without its vehicles."""
+
+    time: float
+    """Of the earliest frame in it."""
+    jpeg: bytes
+
+
+@dataclass(frozen=True)
 class Update:
     """One message from one camera. The store saves it whole or not at all."""
 
@@ -148,3 +157,4 @@ class Update:
     outage: Outage | None = None
     examined: tuple[float, ...] = ()
     """The times of the frames examined since the last update."""
+    background: Background | None = None

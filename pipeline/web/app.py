@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from pipeline.store.engine import Store
-from pipeline.web import operation, questions, stream
+from pipeline.web import footage, operation, questions, stream
 from pipeline.web.guard import Access, Guard
 from reid.errors import InputError
 
@@ -37,7 +37,7 @@ def create_app(
     app = FastAPI(title="crosscam", version=version("crosscam"), docs_url=None, redoc_url=None)
     app.state.store, app.state.access, app.state.models, app.state.stopping = store, access, models, stopping
     app.add_middleware(Guard, access=access)
-    for router in (questions.router, operation.router, stream.router):
+    for router in (questions.router, operation.router, footage.router, stream.router):
         app.include_router(router, prefix="/api", responses={"4XX": {"model": Problem}})
     mimetypes.add_type("text/javascript", ".js")  # the registry of some Windows machines says text/plain
     app.mount("/static", StaticFiles(directory=STATIC))

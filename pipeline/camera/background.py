@@ -1,0 +1,157 @@
+"""A camera's view without its vehicles, so that keeping it keeps nothing of one that is erased."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.values.updates import Background, Tracklet
+from pipeline.video.frame import Converter, Frame
+from reid.runtime import Floats, Image
+
+MAX_SIDE = 960  # pixels: enough to draw a line on
+SAMPLES = 9  # frames in one background
+MIN_CLEAR_SAMPLES = 3  # of a pixel: the fewest whose median outvotes a vehicle that the detector missed
+# Samples start close together, so that a short clip has enough, and spread out until they span changes of the lights.
+FIRST_GAP_SECONDS, GAP_GROWTH, MAX_GAP_SECONDS = 0.4, 1.3, 60.0
+BOX_MARGIN = 0.1  # of a box's size on each side, for mirrors and loose boxes
+SAME_CORRELATION = 0.8  # between a box and the same part of the median, above which the vehicle is taken to be in it
+SAME_LEVELS = 8.0  # or their mean difference is below this, for a vehicle too plain to correlate
+FILL_SHRINK = 8  # what is painted over is worked out this many times smaller, where it costs little
+OUTSIDE_PIXELS = 48  # across the picture, outside the region: kerbs can be made out, and vehicles cannot
+JPEG_QUALITY = 85
+
+Mask = NDArray[np.bool_]
+Region = Sequence[tuple[float, float]] | None
+
+
+@dataclass
+class _Sample:
+    time: float
+    picture: Image
+    boxes: list[Floats]
+    """Each is left, top, right and bottom in fractions of the frame."""
+
+
+class BackgroundSampler:
+    """Keeps a few of one camera's frames, and makes a background of them now and then."""
+
+    def __init__(self, region: Region = None) -> None:
+        self._region, self._converter = region, Converter()
+        self._samples: deque[_Sample] = deque(maxlen=SAMPLES)
+        self._frame_size = (0, 0)
+        self._gap, self._unused = FIRST_GAP_SECONDS, 0
+
+    @property
+    def is_due(self) -> bool:
+        """Whether every sample has been replaced since the last background."""
+        return self._unused >= SAMPLES
+
+    def see(self, frame: Frame, time: float, xyxy: NDArray[np.number]) -> None:
+        """Take an examined frame, with its vehicles' boxes in pixels."""
+        if frame.size != self._frame_size:
+            self._frame_size, self._gap, self._unused = frame.size, FIRST_GAP_SECONDS, 0
+            self._samples.clear()
+        waited = abs(time - self._samples[-1].time) if self._samples else math.inf
+        if waited >= self._gap and not frame.damaged:
+            zoom = min(MAX_SIDE / max(frame.size), 1)
+            width, height = (max(round(side * zoom), 1) for side in frame.size)
+            picture = self._converter.rgb(frame, (width, height))
+            self._samples.append(_Sample(time, picture, [self._as_fractions(box) for box in xyxy]))
+            self._gap, self._unused = min(self._gap * GAP_GROWTH, MAX_GAP_SECONDS), self._unused + 1
+
+    def note(self, tracklets: Sequence[Tracklet]) -> None:
+        """A parked vehicle may be detected only now and then, and so in none of the samples."""
+        for tracklet in tracklets:
+            if tracklet.direction is None and self._samples:
+                box = tracklet.crops[0].seen
+                nearest = min(self._samples, key=lambda sample: abs(sample.time - box.time))
+                nearest.boxes.append(self._as_fractions([box.x, box.y, box.x + box.width, box.y + box.height]))
+
+    def take(self) -> Background | None:
+        """None if there are too few frames to tell road from traffic."""
+        if len(self._samples) < MIN_CLEAR_SAMPLES:
+            return None
+        self._unused = 0
+        picture = _without_vehicles(self._samples)
+        if self._region:
+            _blur_outside(picture, self._region)
+        _, jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+        return Background(min(sample.time for sample in self._samples), jpeg.tobytes())
+
+    def _as_fractions(self, xyxy: NDArray[np.number] | list[float]) -> Floats:
+        return np.divide(xyxy, self._frame_size * 2, dtype=np.float32)
+
+
+def _without_vehicles(samples: Sequence[_Sample]) -> Image:
+    """The median of what lay outside the boxes. Where that is unknown, or still shows a vehicle, it is painted over."""
+    picture, clear_samples = _median_outside_boxes(samples)
+    hidden = clear_samples < MIN_CLEAR_SAMPLES
+    for sample in samples:
+        for box in sample.boxes:
+            inside = _part(picture, box)
+            if not hidden[inside].all() and _look_alike(picture[inside], sample.picture[inside]):
+                hidden[_part(picture, box, BOX_MARGIN)] = True
+    if hidden.any():
+        _paint_over(picture, hidden)
+    return picture
+
+
+def _median_outside_boxes(samples: Sequence[_Sample]) -> tuple[Image, NDArray[np.uint8]]:
+    """The median (height, width, 3), and the number of samples in which each pixel was clear (height, width)."""
+    layers = [sample.picture.copy() for sample in samples]
+    covered = np.zeros(layers[0].shape[:2], np.uint8)
+    for layer, sample in zip(layers, samples, strict=True):
+        # A pixel's covered samples become black and white by turns, which leaves the median to its clear ones.
+        parts = [_part(layer, box, BOX_MARGIN) for box in sample.boxes]
+        under_a_box = np.zeros(covered.shape, np.bool_)
+        for part in parts:
+            layer[part] = 255 * (covered[part][..., None] % 2)
+            under_a_box[part] = True
+        covered += under_a_box
+    for sweep in range(len(layers)):  # odd-even sort of whole pictures: ten times as fast as `np.median`
+        for index in range(sweep % 2, len(layers) - 1, 2):
+            first, second = layers[index : index + 2]
+            layers[index : index + 2] = np.minimum(first, second), np.maximum(first, second)
+    return layers[(len(layers) - 1) // 2], len(samples) - covered
+
+
+def _part(picture: Image, box: Floats, margin: float = 0.0) -> tuple[slice, slice]:
+    """The rows and columns of a box."""
+    size, spare = picture.shape[1::-1], margin * (box[2:] - box[:2])
+    left, top = np.floor((box[:2] - spare) * size).clip(min=0).astype(int)
+    right, bottom = np.ceil((box[2:] + spare) * size).clip(min=0).astype(int)
+    return slice(top, bottom), slice(left, right)
+
+
+def _look_alike(first: Image, second: Image) -> bool:
+    if cv2.norm(first, second, cv2.NORM_L1) < SAME_LEVELS * first.size:
+        return True
+    a, b = (part[..., 1].ravel() - np.float32(part[..., 1].mean()) for part in (first, second))  # green, as brightness
+    return bool(a @ b > SAME_CORRELATION * np.linalg.norm(a) * np.linalg.norm(b))
+
+
+def _paint_over(picture: Image, hidden: Mask) -> None:
+    """From the surroundings alone: a small pixel that holds any hidden one is itself hidden."""
+    size = picture.shape[1::-1]
+    small = [max(side // FILL_SHRINK, 1) for side in size]
+    picture[hidden] = 0
+    holes = cv2.resize(hidden.astype(np.float32), small, interpolation=cv2.INTER_AREA) > 0
+    shrunk = cv2.resize(picture, small, interpolation=cv2.INTER_AREA)
+    filled = cv2.inpaint(shrunk, holes.astype(np.uint8), 2, cv2.INPAINT_NS)
+    picture[hidden] = cv2.resize(filled, size)[hidden]
+
+
+def _blur_outside(picture: Image, region: Sequence[tuple[float, float]]) -> None:
+    """No vehicle is detected there, so none could be left out."""
+    width, height = size = picture.shape[1::-1]
+    outside = np.ones((height, width), np.uint8)
+    cv2.fillPoly(outside, [np.multiply(region, size).round().astype(np.int32)], [0])
+    coarse = cv2.resize(
+        picture, (OUTSIDE_PIXELS, math.ceil(OUTSIDE_PIXELS * height / width)), None, 0, 0, cv2.INTER_AREA
+    )
+    cv2.copyTo(cv2.resize(coarse, size), outside, picture)
