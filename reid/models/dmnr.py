@@ -26,12 +26,14 @@ class SpatialNrcm(nn.Module):
         self.embed = nn.Linear(channels, channels, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:  # (N, C, H, W)
-        flat = x.flatten(2)  # (N, C, HW)
-        summaries = torch.einsum("ncp,crp->nrc", flat, self.kernels)  # A transposed: (N, r, C)
-        # A'(Wx) = (A'W)x: the 1x1 convolution is applied to r vectors instead of HW.
-        relations = summaries @ self.embed.weight @ flat  # (N, r, HW)
-        mask = relations.softmax(2).sum(1)  # (N, HW)
-        return x * mask.view(-1, 1, x.shape[2], x.shape[3]) + x
+        with torch.autocast(x.device.type, enabled=False):  # the softmax is unscaled, and its logits could overflow
+            x = x.to(self.kernels.dtype)
+            flat = x.flatten(2)  # (N, C, HW)
+            summaries = torch.einsum("ncp,crp->nrc", flat, self.kernels)  # A transposed: (N, r, C)
+            # A'(Wx) = (A'W)x: the 1x1 convolution is applied to r vectors instead of HW.
+            relations = summaries @ self.embed.weight @ flat  # (N, r, HW)
+            mask = relations.softmax(2).sum(1)  # (N, HW)
+            return x * mask.view(-1, 1, x.shape[2], x.shape[3]) + x
 
 
 class ChannelNrcm(nn.Module):

@@ -111,4 +111,5 @@ class Learner:
     def restore(self, state: dict[str, Any]) -> None:
         self.step = state["step"]
         for name, part in self._parts().items():
-            part.load_state_dict(state[name])
+            if state[name]:  # a run that needed no loss scaling saved none, and may resume on a GPU that does
+                part.load_state_dict(state[name])

@@ -22,7 +22,6 @@ from reid.models import BranchedNetwork
 from reid.preprocessing import Preprocessing
 from reid.runtime import core_count
 from reid.training.batches import normalise
-from reid.training.learner import half_precision
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +50,12 @@ def choose_validation(
 
 @torch.no_grad()
 def raw_descriptors(network: BranchedNetwork, images: Tensor, preprocessing: Preprocessing) -> Tensor:
-    """The concatenated heads, before any whitening, of uint8 images (N, H, W, 3)."""
+    """The concatenated heads, before any whitening, of uint8 images (N, H, W, 3).
+
+    In 32 bits, whatever training used: a deep network can magnify bfloat16's rounding to a cosine below 0.9.
+    """
     device = next(network.parameters()).device
-    half = half_precision(device)
-    with torch.autocast(device.type, half, enabled=half is not None):
-        return network.eval().heads(normalise(images.to(device), preprocessing)).flatten(1).float()
+    return network.eval().heads(normalise(images.to(device), preprocessing)).flatten(1)
 
 
 def validate(network: BranchedNetwork, task: Task, preprocessing: Preprocessing, *, whitened: bool) -> Scores:

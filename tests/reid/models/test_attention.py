@@ -85,8 +85,9 @@ def test_c_nrcm_follows_its_equations(height, width, g):
 
 
 @pytest.mark.parametrize("half", [torch.bfloat16, torch.float16])
-def test_c_nrcm_keeps_full_precision_under_autocast(half):
-    module = randomised(ChannelNrcm(C, 4)).float()
+@pytest.mark.parametrize("module", [SpatialNrcm(C, (4, 4), 2), ChannelNrcm(C, 4)], ids=["spatial", "channel"])
+def test_nrcm_keeps_full_precision_under_autocast(module, half):
+    module = randomised(module).float()
     x = (5 * torch.randn(2, C, 4, 4)).to(half)
     with torch.autocast("cpu", half):
         result = module(x)
