@@ -22,6 +22,8 @@ cameras:
     transport: tcp                  # or udp, for a camera that refuses TCP
     location: [51.5901, -0.0612]    # latitude, longitude
     region: [[0, 0.3], [1, 0.3], [1, 1], [0, 1]]    # where to look: corners as [across, down] fractions of the frame
+    lines:                          # to count over: two ends each; one name in two cameras is one place
+      north-in: [[0.19, 0.53], [0.57, 0.97]]
 
 links:                              # learned from the traffic when absent
   - {from: west, to: north, seconds: [8, 27]}   # from leaving one view to entering the next; negative if they overlap

@@ -27,3 +27,4 @@ from .query.vehicles import find_vehicles as find_vehicles
 from .query.vehicles import stream_vehicles as stream_vehicles
 from .store.engine import Store as Store
 from .store.health import camera_health as camera_health
+from .store.lines import apply_lines as apply_lines

@@ -16,13 +16,17 @@ from reid.settings import validate
 _MISTYPED_URL = re.compile(r"(?i)^(rtsp|rtmp|http)s?\b[:/]|\w\w:.*@|\?.*=")
 
 
-def load_site(path: str | Path, **overrides: Any) -> Site:
-    """Read a cameras file. Paths in it are relative to the file. `overrides` replace top-level keys unless None."""
+def load_site(path: str | Path, *, find_sources: bool = True, **overrides: Any) -> Site:
+    """Read a cameras file. Paths in it are relative to the file. `overrides` replace top-level keys unless None.
+
+    Without `find_sources`, the videos need not exist, and the site cannot be run.
+    """
     document, folder = Document.read(Path(path)), Path(path).absolute().parent
     site = validate(Site, document, timezone=_zone(document))
     remote = bool(overrides.get("ray") or site.ray)  # then `${NAME}` is read on the nodes, and not here
     cameras = (
-        c if remote and c.needs_environment else _locate(document, i, c, folder) for i, c in enumerate(site.cameras)
+        c if not find_sources or (remote and c.needs_environment) else _locate(document, i, c, folder)
+        for i, c in enumerate(site.cameras)
     )
     located: dict[str, Any] = {"cameras": tuple(cameras)}
     if "db" in site.model_fields_set and "://" not in site.db and not site.db.startswith("${"):

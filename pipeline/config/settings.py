@@ -1,5 +1,6 @@
 """What a site can be told. Field names are the keys of the cameras file."""
 
+import math
 import re
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -18,6 +19,7 @@ from pydantic import (
 
 from pipeline.values.address import has_variables, is_address, stream_url
 from pipeline.values.defaults import DEFAULT_DB, DEFAULT_MIN_PROBABILITY
+from pipeline.values.lines import Line
 from pipeline.values.times import parse_time, parse_zone
 from reid.errors import did_you_mean
 from reid.preprocessing import Preprocessing
@@ -25,6 +27,8 @@ from reid.settings import MistakeError, Settings
 
 MAX_CAMERAS = 10_000
 MAX_TRAVEL_SECONDS = 86_400
+MAX_LINES = 100  # in one camera
+SHORTEST_LINE = 0.001  # of the frame: about a pixel
 
 
 def _printable(text: str) -> str:
@@ -39,8 +43,36 @@ def _fraction(value: float) -> float:
     return value
 
 
+def _two_ends(ends: Any) -> Any:
+    pairs = isinstance(ends, list | tuple) and [isinstance(end, list | tuple) and len(end) == 2 for end in ends]
+    if pairs != [True, True]:
+        raise ValueError("a line is its two ends, as fractions of the frame, such as [[0.2, 0.5], [0.6, 0.9]]")
+    return ends
+
+
+def _apart(ends: tuple["Point", "Point"]) -> tuple["Point", "Point"]:
+    if math.dist(*ends) < SHORTEST_LINE:
+        raise ValueError("both ends of the line are at one point. Draw it across the road")
+    return ends
+
+
+def _named(lines: Any) -> Any:
+    if not isinstance(lines, dict):
+        raise ValueError("give each line a name and no dash, as in `north-in: [[0.2, 0.5], [0.6, 0.9]]`")
+    return lines
+
+
+def _trimmed(name: str) -> str:
+    if name != name.strip():
+        raise ValueError("a line's name cannot begin or end with a space")
+    return name
+
+
 Text = Annotated[str, Field(min_length=1), AfterValidator(_printable)]
 Point = tuple[Annotated[float, AfterValidator(_fraction)], Annotated[float, AfterValidator(_fraction)]]
+LineName = Annotated[Text, Field(max_length=100), AfterValidator(_trimmed)]
+Ends = Annotated[tuple[Point, Point], BeforeValidator(_two_ends), AfterValidator(_apart)]
+Lines = Annotated[dict[LineName, Ends], Field(max_length=MAX_LINES), BeforeValidator(_named)]
 Travel = Annotated[float, Field(ge=-MAX_TRAVEL_SECONDS, le=MAX_TRAVEL_SECONDS)]
 
 
@@ -61,6 +93,8 @@ class Camera(Settings):
     """Latitude and longitude."""
     region: Annotated[tuple[Point, ...], Field(min_length=3, max_length=1000)] | None = None
     """Where to look: a polygon, in fractions of the frame's width and height."""
+    lines: Lines = {}  # noqa: RUF012 (pydantic copies it)
+    """Counting lines by name. One name in several cameras is one place."""
     fps: float | None = Field(None, gt=0, le=1000)
     """The rate at which a recording was made, for a folder of frames or a file whose timestamps are wrong."""
     examine_fps: float = Field(5, ge=1, le=60)
@@ -134,6 +168,21 @@ class Site(Settings):
     """The lowest probability at which a match is accepted."""
     retention_days: float | None = Field(None, gt=0, le=15_000)
     """A run erases what is older."""
+
+    @property
+    def lines(self) -> list[Line]:
+        """The counting lines of all cameras."""
+        return [Line(c.id, name, *start, *end) for c in self.cameras for name, (start, end) in c.lines.items()]
+
+    @model_validator(mode="after")
+    def _lines_spelt_alike(self) -> Self:
+        spellings: dict[str, str] = {}
+        for index, camera in enumerate(self.cameras):
+            for name in camera.lines:
+                if (earlier := spellings.setdefault(name.casefold(), name)) != name:
+                    message = f"another line is called {earlier!r}. Spell them alike if they are one place"
+                    raise MistakeError(message, "cameras", index, "lines", name)
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

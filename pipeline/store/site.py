@@ -10,6 +10,7 @@ from pipeline.config import Site
 from pipeline.matching.values import Layout
 from pipeline.store import schema as s
 from pipeline.store.journeys import assemble_vehicles
+from pipeline.store.lines import save_lines
 from pipeline.store.rows import chunks, insert_all, rows_with, update_all
 from pipeline.values.address import display_name
 from pipeline.values.times import utc
@@ -17,14 +18,18 @@ from pipeline.values.updates import Clip, Coverage, Cursor
 
 
 def save_site(connection: sa.Connection, site: Site) -> None:
-    """Record the cameras and links. A changed clock offset moves all that is stored for its camera."""
+    """Record the cameras, lines and links. A changed clock offset moves all that is stored for its camera."""
     offsets = {
         row.id: row.clock_offset for row in connection.execute(sa.select(s.cameras.c.id, s.cameras.c.clock_offset))
     }
     for camera in site.cameras:
         latitude, longitude = camera.location or (None, None)
-        values = {"source": display_name(camera.source), "latitude": latitude, "longitude": longitude}
-        values["clock_offset"] = camera.clock_offset
+        values: dict[str, object] = {
+            "source": display_name(camera.source),
+            "latitude": latitude,
+            "longitude": longitude,
+        }
+        values |= {"clock_offset": camera.clock_offset, "region": camera.region}
         if camera.id not in offsets:
             insert_all(connection, s.cameras, [values | {"id": camera.id}])
             continue
@@ -33,6 +38,7 @@ def save_site(connection: sa.Connection, site: Site) -> None:
             _shift(connection, camera.id, change, sa.true())
             _shift_outages(connection, camera.id, [(-math.inf, math.inf, change)])
     ids = [camera.id for camera in site.cameras]
+    save_lines(connection, ids, site.lines)
     connection.execute(sa.delete(s.links).where(s.links.c.from_camera.in_(ids), s.links.c.to_camera.in_(ids)))
     for link in site.links:
         connection.execute(sa.insert(s.links).values((link.origin, link.destination, *link.seconds)))

@@ -10,6 +10,7 @@ from pipeline.store import schema as s
 from pipeline.store.backgrounds import save_backgrounds
 from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles
+from pipeline.store.lines import save_crossings
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
 from pipeline.values.times import utc
 from pipeline.values.updates import Coverage, Tracklet, Update
@@ -56,6 +57,7 @@ def save_updates(connection: sa.Connection, updates: Sequence[Update], run: int,
         insert_all(connection, table, parts)
     saved = {ids[tracklet.key]: tracklet for _, tracklet in fresh}
     save_embeddings(connection, {id: tracklet.embedding for id, tracklet in saved.items()}, model)
+    save_crossings(connection, saved)
     owners = assemble_vehicles(connection, saved)
     add_events(connection, "sighting", [(owners[id], id, None) for id in saved])
     return saved

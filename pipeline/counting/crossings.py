@@ -1,0 +1,57 @@
+"""When a path crosses a line, with hysteresis so that waiting on the line is one crossing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.counting.paths import Paths
+from pipeline.values.lines import Line, Way
+
+CLEARANCE = 0.25  # of a box's extent across the line: how far its middle shifts when half of the vehicle is hidden
+
+
+class TrackletCrossing(NamedTuple):
+    """One tracklet going over one line."""
+
+    tracklet: int
+    line: Line
+    seconds: float
+    """Since the tracklet entered."""
+    direction: Way
+
+
+def find_crossings(paths: Paths, line: Line) -> list[TrackletCrossing]:
+    """The crossings of `line`, in the order of `paths`.
+
+    A box is on one side only when it is clear of the line, so a vehicle crosses when it goes from clear on one side
+    to clear on the other. Either may be replaced by the tracklet's first or last box, since nothing lies beyond those.
+    The moment is that at which its point last went over, and the point must then lie between the line's ends.
+    """
+    if len(paths.tracklet) < 2:
+        return []
+    start, along = np.array([line.x1, line.y1]), np.array([line.x2 - line.x1, line.y2 - line.y1])
+    offset = (paths.point - start) @ line.normal  # (N,) positive to the right of the line
+    on_right = offset > 0
+    clear = np.abs(offset) > CLEARANCE * (paths.size @ np.abs(line.normal))
+
+    boundary = paths.tracklet[1:] != paths.tracklet[:-1]
+    first, last = np.r_[True, boundary], np.r_[boundary, True]
+    trusted = np.flatnonzero(clear | first | (last & paths.final))
+    before, after = trusted[:-1], trusted[1:]
+    changed_side = (paths.tracklet[before] == paths.tracklet[after]) & (on_right[before] != on_right[after])
+    arrivals = after[changed_side & (clear[before] | clear[after])]  # (K,) rows
+
+    steps_over = np.flatnonzero(on_right[:-1] != on_right[1:])
+    step = steps_over[np.searchsorted(steps_over, arrivals) - 1]  # (K,) it went over between this row and the next
+    share = offset[step] / (offset[step] - offset[step + 1])
+    seconds = paths.seconds[step] + share * (paths.seconds[step + 1] - paths.seconds[step])
+    point = paths.point[step] + share[:, None] * (paths.point[step + 1] - paths.point[step])
+    position = (point - start) @ along / (along @ along)  # 0 at the first end, 1 at the second
+    within = (position >= 0) & (position <= 1)
+
+    right, left = line.ways
+    columns = paths.tracklet[arrivals], seconds.round(3), on_right[arrivals]
+    return [
+        TrackletCrossing(tracklet, line, moment, right if to_right else left)
+        for tracklet, moment, to_right in zip(*(column[within].tolist() for column in columns), strict=True)
+    ]
