@@ -11,6 +11,7 @@ from typing import TypeAlias, Unpack
 from pipeline.query.intervals import check_rows, interval_edges
 from pipeline.query.locations import camera_locations
 from pipeline.query.observed import Spans, observed_shares, observed_spans, overlap, union
+from pipeline.query.percentiles import percentile
 from pipeline.query.routes import Lags, route_shares, usual_routes
 from pipeline.query.scope import Filters, read_scope
 from pipeline.query.trips import read_trips
@@ -101,10 +102,10 @@ def measure_flows(
                     until,
                     *key,
                     vehicles=len(seconds) if seconds or observed else None,
-                    p15_seconds=_percentile(seconds, 15),
-                    median_seconds=_percentile(seconds, 50),
-                    p85_seconds=_percentile(seconds, 85),
-                    p95_seconds=_percentile(seconds, 95),
+                    p15_seconds=percentile(seconds, 15),
+                    median_seconds=percentile(seconds, 50),
+                    p85_seconds=percentile(seconds, 85),
+                    p95_seconds=percentile(seconds, 95),
                     unmatched=lost if all_out or watched[origin][index] else None,
                     unmatched_share=round(lost / all_out, 4) if all_out else None,
                     observed=observed,
@@ -130,12 +131,3 @@ def _with_others(origin: str, cameras: set[str], spans: dict[str, Spans], edges:
     """The shares observed of an origin with no known route. While it watched alone, nothing could be followed."""
     others = union(span for camera in cameras - {origin} or cameras for span in spans[camera])
     return observed_shares(overlap(spans[origin], others), edges)
-
-
-def _percentile(ordered: Sequence[float], percent: int) -> float | None:
-    """Linear between neighbours, as in NumPy and in SQL's percentile_cont."""
-    if not ordered:
-        return None
-    index, part = divmod((len(ordered) - 1) * percent, 100)
-    below, above = ordered[index], ordered[index + bool(part)]
-    return round(below + (above - below) * part / 100, 2)

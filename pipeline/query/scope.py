@@ -82,23 +82,26 @@ def read_scope(connection: sa.Connection, filters: Filters) -> Scope:
         since,
         until,
         camera_names(connection, filters.get("cameras")),
-        _names(classes, known_classes(connection), "the detector has no class") if classes else (),
-        _names(colours, (*COLOURS, UNKNOWN_COLOUR), "there is no colour"),
+        read_names(classes, known_classes(connection), "the detector has no class") if classes else (),
+        read_names(colours, (*COLOURS, UNKNOWN_COLOUR), "there is no colour"),
     )
 
 
 def camera_names(connection: sa.Connection, typed: str | Iterable[str] | None) -> tuple[str, ...]:
     """The ids of these cameras, in the order given."""
-    return _names(typed, connection.scalars(sa.select(s.cameras.c.id)).all(), "there is no camera") if typed else ()
+    return read_names(typed, connection.scalars(sa.select(s.cameras.c.id)).all(), "there is no camera") if typed else ()
 
 
-def _names(typed: str | Iterable[str] | None, known: Collection[str], missing: str) -> tuple[str, ...]:
+def read_names(
+    typed: str | Iterable[str] | None, known: Collection[str], missing: str, suggest: Collection[str] = ()
+) -> tuple[str, ...]:
+    """Names as people type them: in any case, and several with commas. An error begins with `missing`."""
     names = []
     for text in [typed] if isinstance(typed, str) else typed or ():
         for name in [text] if text in known else [part.strip() for part in text.split(",")]:  # an id may hold a comma
             spellings = name.casefold(), _SPELLINGS.get(name.casefold())
             alike = [name] if name in known else [other for other in known if other.casefold() in spellings]
             if len(alike) != 1:
-                raise InputError(f"{missing} {name!r}. {did_you_mean(name, known)}")
+                raise InputError(f"{missing} {name!r}. {did_you_mean(name, suggest or known)}")
             names += alike
     return tuple(names)
