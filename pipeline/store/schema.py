@@ -293,6 +293,7 @@ erased = Table(
     "erased",
     metadata,
     Column("key", Text, primary_key=True),  # of a tracklet that must not be stored again
+    Column("clip_id", Id, index=True),  # the key is forgotten with this clip; NULL keeps it for good
     sqlite_with_rowid=False,
 )
 
