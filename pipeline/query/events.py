@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.events import Kind
+from pipeline.values.vocabulary import EventKind
 from reid.errors import InputError
 
 
@@ -16,7 +16,7 @@ class Event:
     """One committed change. It holds only ids, so nothing of an erased vehicle lives on in the log."""
 
     id: int
-    kind: Kind
+    kind: EventKind
     at: datetime
     vehicle_id: int | None
     tracklet_id: int | None

@@ -1,4 +1,8 @@
-"""The words that describe a tracklet."""
+"""The words that describe a tracklet, and what happens to it."""
+
+from typing import Literal, TypeAlias
 
 COLOURS = ("black", "blue", "green", "grey", "orange", "purple", "red", "white", "yellow")
 DIRECTIONS = ("right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right")  # clockwise
+
+EventKind: TypeAlias = Literal["sighting", "crossing", "match", "merge", "erasure", "ruling", "rematch"]
