@@ -12,7 +12,7 @@ from reid.runtime import Image
 SUFFIXES = {".avif", ".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 # Pillow goes by content, not by suffix, and some of its other readers start programs: EPS runs Ghostscript.
 FORMATS = "JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF"
-MAX_PIXELS = 80_000_000  # twice an 8K frame
+MAX_PIXELS = 8192 * 8192  # of any picture, still or in a video: twice an 8K frame
 
 
 def read_image(path: Path) -> Image:
@@ -20,7 +20,7 @@ def read_image(path: Path) -> Image:
     try:
         with PIL.Image.open(path, formats=FORMATS) as file:
             if file.width * file.height > MAX_PIXELS:
-                raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
+                raise ValueError(f"it is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
             picture = PIL.ImageOps.exif_transpose(file)
             if picture.mode.startswith("I;16"):  # Pillow would clip 16-bit grey to white
                 picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))

@@ -38,3 +38,9 @@ def test_only_common_formats_are_opened_whatever_the_suffix(tmp_path, format):
     PIL.Image.new("RGB", (4, 3)).save(tmp_path / "a.jpg", format)
     with pytest.raises(InputError, match="is not an image"):
         read_image(tmp_path / "a.jpg")
+
+
+def test_a_still_has_the_same_limit_as_a_video(tmp_path):
+    PIL.Image.new("1", (8193, 8192)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="limit of 67 megapixels"):
+        read_image(tmp_path / "a.png")
