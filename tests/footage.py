@@ -53,7 +53,7 @@ def write_video(path, seconds=6, first=0, *, times=None, draw=None, size=SIZE, v
 
 def encode(path, frames, codec="libx264", pixels="yuv420p", rate=FPS, format=None, rotation=0, tags=(), **options):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    options = {"g": "10", "bf": "0"} | options
+    aspect, options = options.pop("aspect", None), {"g": "10", "bf": "0"} | options
     if codec == "mjpeg":
         options["qmax"] = "2"
     if codec == "libx265":
@@ -66,6 +66,8 @@ def encode(path, frames, codec="libx264", pixels="yuv420p", rate=FPS, format=Non
         for index, (seconds, image) in enumerate(frames):
             if not index:
                 stream.height, stream.width, stream.pix_fmt = *image.shape[:2], pixels
+                if aspect:
+                    stream.codec_context.sample_aspect_ratio = aspect
                 if rotation:
                     stream.set_display_rotation(rotation)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")

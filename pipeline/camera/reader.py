@@ -2,16 +2,15 @@
 
 import queue
 import threading
-from contextlib import closing, suppress
+from contextlib import closing
 
 from detectors import Detector
 from pipeline.camera.motion_gate import MotionGate, PendingDetections
+from pipeline.camera.queues import POLL_SECONDS, put_unless
 from pipeline.camera.source import read_camera
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.stream_monitor import Reading
 from pipeline.camera.workload import Workload
-
-POLL_SECONDS = 0.25
 
 
 class Reader:
@@ -47,12 +46,6 @@ class Reader:
                     with self._stopwatch("decode"):
                         reading = next(readings)
                         pending = self._gate.examine(reading.frame) if reading.frame else None
-                    self._put((reading, pending))
+                    put_unless(self._closed, self._queue, (reading, pending))
         except BaseException as error:
-            self._put(error)
-
-    def _put(self, item: tuple[Reading, PendingDetections | None] | BaseException) -> None:
-        while not self._closed.is_set():
-            with suppress(queue.Full):
-                return self._queue.put(item, timeout=POLL_SECONDS)
-        return None
+            put_unless(self._closed, self._queue, error)

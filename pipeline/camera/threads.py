@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from detectors import Detector
 from pipeline.camera.motion_gate import View
+from pipeline.camera.queues import put_unless
 from pipeline.camera.worker import follow_camera
 from pipeline.camera.workload import Workload
 from pipeline.values.updates import Update
@@ -88,19 +89,13 @@ def _follow_cameras(
 
     ending, abandoned = threading.Event(), threading.Event()
 
-    def send(item: Update | BaseException | None) -> None:
-        while not abandoned.is_set():
-            with suppress(queue.Full):
-                return updates.put(item, timeout=IDLE_SECONDS)
-        return None
-
     def work(workload: Workload) -> None:
         try:
             for update in follow_camera(workload, detector, embedder, ending, ahead):
-                send(update)
+                put_unless(abandoned, updates, update)
         except BaseException as error:
-            send(error)
-        send(None)
+            put_unless(abandoned, updates, error)
+        put_unless(abandoned, updates, None)
 
     threads = [
         threading.Thread(target=work, args=[each], name=f"track {each.camera.id}", daemon=True) for each in workloads

@@ -1,10 +1,11 @@
 """One camera from end to end: the whole camera side, as a stream of updates."""
 
+import logging
 import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from detectors import Detector
@@ -14,28 +15,45 @@ from pipeline.camera.reader import Reader
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.stream_monitor import STALE_SECONDS, Reading
 from pipeline.camera.tracklet_builder import TrackletBuilder
+from pipeline.camera.video_pixels import VideoPixels
 from pipeline.camera.workload import Workload
 from pipeline.values.updates import Coverage, Cursor, Outage, Tracklet, Update
 from reid.embedder import Embedder
 
+log = logging.getLogger(__name__)
+
 UPDATE_SECONDS = 1.0  # of video between updates, when no tracklet prompts one
 CURSOR_SECONDS = 3.0  # of our time between cursors: the most work that a crash repeats
+RECOVERY_SECONDS = 5.0  # before a live camera is tried again after an unforeseen error
 
 
 def follow_camera(
     workload: Workload, detector: Detector, embedder: Embedder, stop: threading.Event, ahead: int = 4
 ) -> Iterator[Update]:
-    """Updates until the recordings end or `stop` is set. `ahead` is how many frames may be in the detector at once."""
+    """Updates until the recordings end or `stop` is set. `ahead` is how many frames may be in the detector at once.
+
+    Whatever goes wrong costs only the rest of one clip, or a few seconds of a live camera.
+    """
     stopwatch = Stopwatch()
     worker = _Worker(workload, detector, embedder, stopwatch)
-    with closing(Reader(workload, detector, stopwatch, ahead)) as reader:
-        while not stop.is_set():
-            try:
-                item = reader.next()
-            except StopIteration:
-                break
-            yield from worker.take(*item) if item else worker.idle()
-        yield worker.close()
+    while True:
+        try:
+            if (remaining := worker.remaining()) and not stop.is_set():
+                with closing(Reader(remaining, detector, stopwatch, ahead)) as reader:
+                    yield from _feed(worker, reader, stop)
+            yield worker.close()
+            return
+        except Exception as error:
+            yield from worker.recover(error, stop)
+
+
+def _feed(worker: "_Worker", reader: Reader, stop: threading.Event) -> Iterator[Update]:
+    while not stop.is_set():
+        try:
+            item = reader.next()
+        except StopIteration:
+            return
+        yield from worker.take(*item) if item else worker.idle()
 
 
 class _Worker:
@@ -43,15 +61,22 @@ class _Worker:
 
     def __init__(self, workload: Workload, detector: Detector, embedder: Embedder, stopwatch: Stopwatch) -> None:
         self._camera, self._live = workload.camera, workload.stretches is None
-        self._detector, self._stopwatch = detector, stopwatch
-        self._builder = TrackletBuilder(self._camera.id, embedder, stopwatch, workload.cursor)
-        self._sampler = BackgroundSampler(self._camera.region)
+        self._workload, self._detector, self._embedder, self._stopwatch = workload, detector, embedder, stopwatch
+        self._pixels, self._has_failed = VideoPixels(), False
+        self._ended = 0  # stretches
         self._now = self._sent = -math.inf
         self._saved = time.monotonic()
         self._coverage: Coverage | None = None
         self._outage: Outage | None = None
         self._delay = 0.0
         self._examined: list[float] = []
+        self._start_afresh()
+
+    def remaining(self) -> Workload | None:
+        if self._workload.stretches is None:
+            return self._workload
+        stretches = self._workload.stretches[self._ended :]
+        return replace(self._workload, stretches=stretches) if stretches else None
 
     def take(self, reading: Reading, pending: PendingDetections | None) -> Iterator[Update]:
         if reading.outage:
@@ -67,7 +92,9 @@ class _Worker:
             self._saved = time.monotonic()
             flushed = self._builder.flush(self._now) if self._live and coverage.finished else ()
             yield self._update(flushed, coverage, None if self._live else self._builder.cursor(now))
+            self._ended += pending is None
         if pending and now is not None:
+            self._pixels.see(pending.frame, now)
             found = pending.vehicles(self._detector)
             tracklets = self._builder.see(pending, found, coverage.clip)
             self._sampler.see(pending.frame, now, found.xyxy)
@@ -85,12 +112,48 @@ class _Worker:
             yield self._update(self._builder.wait(silent), self._coverage)
 
     def close(self) -> Update:
-        self._now, coverage, outage = math.inf, None, None
-        if self._live and self._coverage:
-            coverage = replace(self._coverage, finished=True)
+        tracklets, self._now = self._builder.close(), math.inf
+        coverage = replace(self._coverage, finished=True) if self._live and self._coverage else None
+        return self._update(tracklets, coverage, outage=self._ended_outage())
+
+    def recover(self, error: Exception, stop: threading.Event) -> Iterator[Update]:
+        """Hand in what can be saved, and put the error down to the clip that was being read."""
+        if not self._has_failed:
+            log.error("camera %s met an unforeseen error. Please report it", self._camera.id, exc_info=error)
+        self._has_failed, problem = True, f"examining it failed ({error!r})"
+        cursor, tracklets = None, []
+        with suppress(Exception):
+            cursor = None if self._live else self._builder.cursor()
+            tracklets = self._builder.close()
+        self._start_afresh()
+        coverage, self._coverage = self._coverage, None
+        if self._live:
+            ended = coverage and replace(coverage, finished=True, problem=coverage.problem or problem)
+            yield self._update(tracklets, ended, outage=self._ended_outage())
+            since = coverage.clip.start + coverage.seconds if coverage and not coverage.finished else self._clock()
+            self._outage = Outage(since, None, "down", problem)
+            yield self._update(outage=self._outage)
+            stop.wait(RECOVERY_SECONDS)
+            yield self._update(outage=self._ended_outage())
+            self._outage = None
+            return
+        stretches = self._workload.stretches or ()
+        if stretches:
+            stretch, self._ended = stretches[min(self._ended, len(stretches) - 1)], self._ended + 1
+            if not coverage or coverage.clip is not stretch.clip:
+                coverage = Coverage(stretch.clip, stretch.skip_seconds, 0)
+            yield self._update(tracklets, replace(coverage, problem=problem), cursor)
+
+    def _start_afresh(self) -> None:
+        cursor = self._workload.cursor
+        ahead = cursor if cursor and cursor.time > self._now else None
+        self._builder = TrackletBuilder(self._camera.id, self._embedder, self._stopwatch, ahead)
+        self._sampler = BackgroundSampler(self._camera.region)
+
+    def _ended_outage(self) -> Outage | None:
         if self._outage and self._outage.end is None:
-            outage = replace(self._outage, end=max(self._clock(), self._outage.start))
-        return self._update(self._builder.close(), coverage, outage=outage)
+            return replace(self._outage, end=max(self._clock(), self._outage.start))
+        return None
 
     def _clock(self) -> float:
         return time.time() + self._camera.clock_offset
@@ -109,6 +172,5 @@ class _Worker:
         seconds = self._stopwatch.take()
         self._sampler.note(tracklets)
         background = self._sampler.take() if self._sampler.is_due or self._now == math.inf else None
-        return Update(
-            self._camera.id, self._now, tuple(tracklets), coverage, cursor, seconds, outage, examined, background
-        )
+        stored = tuple(map(self._pixels.convert, tracklets))
+        return Update(self._camera.id, self._now, stored, coverage, cursor, seconds, outage, examined, background)

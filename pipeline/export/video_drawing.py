@@ -38,7 +38,8 @@ class Annotator:
         width, height = (max(round(side * zoom), 1) for side in shot.frame.size)
         picture = self._converter.rgb(shot.frame, (width, height))
         if shot.trails:
-            vehicles = sv.Detections(shot.xyxy * zoom, tracker_id=np.array([trail.vehicle for trail in shot.trails]))
+            xyxy = shot.xyxy * np.tile(shot.frame.stretch, 2) * zoom
+            vehicles = sv.Detections(xyxy, tracker_id=np.array([trail.vehicle for trail in shot.trails]))
             self._boxes.annotate(picture, vehicles)
             self._labels.annotate(picture, vehicles, [f"{t.vehicle} {t.vehicle_class}" for t in shot.trails])
         if (width, height) != self._size:

@@ -18,10 +18,11 @@ from pipeline.store import schema as s
 from pipeline.values.times import utc
 from pipeline.values.updates import Clip
 from pipeline.video.clips import SEAMLESS_SECONDS
-from pipeline.video.decoding import DEFAULT_FPS, Tally
+from pipeline.video.decoding import Tally
 from pipeline.video.frame import Frame
 from pipeline.video.probing import is_pictures, probe_files
 from pipeline.video.recording import SHORTFALL_SECONDS, read_clip
+from pipeline.video.stamps import DEFAULT_FPS
 from reid.errors import InputError
 
 ClipRow: TypeAlias = sa.Row[*tuple[Any, ...]]

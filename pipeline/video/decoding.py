@@ -12,11 +12,12 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from pipeline.video.frame import MAX_PIXELS, Frame
-from pipeline.video.opening import has_timestamps, video_stream
+from pipeline.video.frame import Frame, pixel_aspect
+from pipeline.video.opening import video_stream
+from pipeline.video.stamps import Timeline, frame_seconds, is_stamped, tick_seconds
+from reid.images import MAX_PIXELS
 from reid.runtime import core_count
 
-DEFAULT_FPS = 25.0  # for video that does not say
 MAX_HELD_PACKETS = 10_000  # while skipping to a resume point; keyframes are never that far apart in practice
 
 # More decoders than cores would evict each other's pictures from the cache. No turn is held while waiting for input.
@@ -42,17 +43,8 @@ def decode_file(
     container: InputContainer, rate: float, tally: Tally, fps: float | None = None, skip_seconds: float = 0.0
 ) -> Iterator[Frame]:
     """About `rate` frames a second, from `skip_seconds` on. `fps` replaces the timestamps with an even pace."""
-    stream, packets = video_stream(container), _stamped_packets(container, fps)
-    return decode_packets(stream, packets, _tick(stream), rate, tally, fps, skip_seconds, _is_stamped(container))
-
-
-def measure_seconds(container: InputContainer, fps: float | None) -> float:
-    """The length of a file that declares none, from its packets."""
-    stream = video_stream(container)
-    stamps = [stamp for _, stamp in _stamped_packets(container, fps)]
-    if fps or not stamps:
-        return len(stamps) * _interval(stream, fps)
-    return (max(stamps) - min(stamps)) * _tick(stream) + _interval(stream, fps)
+    stream, packets = video_stream(container), iter(Timeline(container, fps))
+    return decode_packets(stream, packets, tick_seconds(stream), rate, tally, fps, skip_seconds, is_stamped(container))
 
 
 def decode_packets(
@@ -66,7 +58,8 @@ def decode_packets(
     stamped: bool = True,
 ) -> Iterator[Frame]:
     """Packets come with a stamp, in units of `tick` seconds. Unless `stamped`, it is not that of their own frame."""
-    decoder, interval = stream.codec_context, _interval(stream, fps)
+    decoder, interval = stream.codec_context, frame_seconds(stream, fps)
+    declared_size, declared_aspect = (stream.width, stream.height), stream.sample_aspect_ratio
     decoder.thread_count = 1  # cameras run side by side, and frame threads would only add delay
     decoder.options = {"max_pixels": str(MAX_PIXELS)}
     waiting: list[int] = []  # the stamps of packets whose frames are still to come
@@ -100,7 +93,9 @@ def decode_packets(
             damaged = picture.is_corrupt or (damaged and not picture.key_frame)
             if slot(seconds, rate) > last_slot:
                 last_slot = slot(seconds, rate)
-                yield Frame(picture, tally.frames, seconds, damaged)
+                size = picture.width, picture.height
+                aspect = declared_aspect if size == declared_size else decoder.sample_aspect_ratio
+                yield Frame(picture, tally.frames, seconds, damaged, pixel_aspect(aspect, size))
 
     held: list[av.Packet[Any]] = []
     for packet, stamp in packets:
@@ -124,34 +119,3 @@ def decode_packets(
     if waiting and origin is not None:
         tally.frames += len(waiting)
         tally.seconds = tally.frames * interval if fps else seconds_at(max(waiting)) + interval
-
-
-def _tick(stream: av.VideoStream) -> float:
-    return float(stream.time_base or 1 / 90_000)
-
-
-def _interval(stream: av.VideoStream, fps: float | None) -> float:
-    return 1 / float(fps or stream.guessed_rate or DEFAULT_FPS)
-
-
-def _is_stamped(container: InputContainer) -> bool:
-    """AVI and bare streams stamp packets in decoding order at best, so their frames are timed by counting."""
-    return container.format.name != "avi" and has_timestamps(container)
-
-
-def _stamped_packets(container: InputContainer, fps: float | None) -> Iterator[tuple[av.Packet[Any], int]]:
-    """Packets with the time at which each is shown, on a timeline that never steps back."""
-    stream, stamped, timed = video_stream(container), _is_stamped(container), has_timestamps(container)
-    ticks_per_frame = round(_interval(stream, fps) / _tick(stream))
-    shift, last_decoded, last_shown = 0, None, -ticks_per_frame
-    for packet in container.demux(stream):
-        if not packet.size:
-            continue
-        if timed and packet.dts is not None:
-            if last_decoded is not None and packet.dts + shift < last_decoded - 16 * ticks_per_frame:
-                shift = last_shown + ticks_per_frame - (packet.dts if packet.pts is None else packet.pts)
-            last_decoded = packet.dts = packet.dts + shift
-        given = packet.pts + shift if stamped and packet.pts is not None else packet.dts if timed else None
-        packet.pts = stamp = last_shown + ticks_per_frame if given is None else given
-        last_shown = max(last_shown, stamp)
-        yield packet, stamp

@@ -1,6 +1,7 @@
 """A decoded frame, whose pixels are converted only when someone looks."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import av
@@ -9,12 +10,31 @@ from av.video.reformatter import VideoReformatter
 
 from reid.runtime import Image
 
-MAX_PIXELS = 8192 * 8192
+MAX_PIXEL_ASPECT = 4.0  # or its inverse. No camera goes further, so a file that says so is wrong
+# Sizes that recorders make by leaving out every other column (720N to 4K-N) or row (2CIF), often without saying so.
+_HALF_WIDTH = {(640, 720), (944, 1080), (960, 1080), (960, 1088), (1280, 1440), (1296, 1944), (1920, 2160)}
+_HALF_HEIGHT = {(704, 240), (704, 288), (720, 240), (720, 288)}
+# Colour matrices, as H.273 numbers them.
+_BT709, _BT601 = 1, 6
+_KNOWN_MATRICES = {_BT709, 4, 5, _BT601, 7, 9}  # to the scaler
+
+
+def pixel_aspect(declared: Fraction | None, size: tuple[int, int]) -> float:
+    """A pixel's width over its height, in a picture that is coded at `size`."""
+    if declared and 1 / MAX_PIXEL_ASPECT <= declared <= MAX_PIXEL_ASPECT:
+        return float(declared)
+    return 2.0 if size in _HALF_WIDTH else 0.5 if size in _HALF_HEIGHT else 1.0
+
+
+def shown_size(size: tuple[int, int], aspect: float) -> tuple[int, int]:
+    """The size in square pixels. One side is stretched, so no detail is lost."""
+    width, height = size
+    return (round(width * aspect), height) if aspect >= 1 else (width, round(height / aspect))
 
 
 @dataclass
 class Frame:
-    """All sizes and positions are those of the upright picture."""
+    """All sizes and positions are those of the picture as a player shows it: upright, and in square pixels."""
 
     picture: av.VideoFrame
     number: int
@@ -23,15 +43,29 @@ class Frame:
     """Since the clip began."""
     damaged: bool = False
     """A packet was lost since the last keyframe, so it may be smeared."""
+    pixel_aspect: float = 1.0
+
+    def __post_init__(self) -> None:
+        picture = self.picture
+        if picture.colorspace not in _KNOWN_MATRICES and not picture.format.is_rgb:  # players go by the size
+            picture.colorspace = _BT709 if picture.width >= 1280 or picture.height > 576 else _BT601
 
     @cached_property
     def _quarter_turns(self) -> int:
         return round(self.picture.rotation / 90) % 4
 
-    @property
+    @cached_property
     def size(self) -> tuple[int, int]:
         """Width and height."""
-        size = self.picture.width, self.picture.height
+        return self._upright(shown_size((self.picture.width, self.picture.height), self.pixel_aspect))
+
+    @property
+    def stretch(self) -> tuple[float, float]:
+        """Square pixels for each of the video's own, across and down. Stored boxes are in the video's own."""
+        width, height = self._upright((self.picture.width, self.picture.height))
+        return self.size[0] / width, self.size[1] / height
+
+    def _upright(self, size: tuple[int, int]) -> tuple[int, int]:
         return size[::-1] if self._quarter_turns % 2 else size
 
 

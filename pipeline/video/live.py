@@ -105,12 +105,12 @@ class _Receiver:
     def _receive(self) -> None:
         ending, timed = "the stream ended", opening.has_timestamps(self._container)
         try:
-            for packet in self._container.demux():  # every stream, or sound alone would keep us here for ever
+            for packet in opening.packets(self._container):  # of every stream, or sound would keep us here for ever
                 if self._closed.is_set():
                     break
-                if packet.stream_index == self.stream.index and packet.size:
+                if packet.stream_index == self.stream.index:
                     self._take(packet, timed)
-        except (av.FFmpegError, OSError) as error:
+        except Exception as error:
             ending = opening.failure_cause(error, self._camera)
         finally:
             with self._changed:

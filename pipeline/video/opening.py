@@ -1,8 +1,12 @@
 """Opening a file, a URL or a device, and saying why it failed without giving the address away."""
 
+from __future__ import annotations
+
 import errno
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +15,8 @@ from av.container import InputContainer
 
 from pipeline.config import Camera
 from pipeline.values.address import is_device
-from pipeline.video.frame import MAX_PIXELS
 from reid.errors import InputError
+from reid.images import MAX_PIXELS
 
 OPEN_SECONDS = 10.0
 STALL_SECONDS = 5.0  # without a packet, before a connection is given up
@@ -60,6 +64,12 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return stream
 
 
+def packets(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet[Any]]:
+    """Those that hold data, of these streams or of all."""
+    with suppress(IndexError):  # after the last packet, PyAV stumbles over streams that appeared since opening
+        yield from (packet for packet in container.demux(*streams) if packet.size)
+
+
 def has_timestamps(container: InputContainer) -> bool:
     """False for bare H.264 and MJPEG, for which FFmpeg makes up 25 frames a second."""
     return av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
@@ -83,8 +93,10 @@ def is_finite(container: InputContainer) -> bool:
     return is_snapshot(container) or (not container.format.no_file and (container.size or 0) > 0)
 
 
-def failure_cause(error: av.FFmpegError | OSError, camera: Camera) -> str:
+def failure_cause(error: Exception, camera: Camera) -> str:
     """What went wrong, in words that hold no part of the address."""
+    if not isinstance(error, av.FFmpegError | OSError):
+        return str(error) if isinstance(error, InputError) else f"an unforeseen {type(error).__name__}"
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         return "the camera refused the username or password"
     if isinstance(error, av.HTTPNotFoundError):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
@@ -17,7 +18,8 @@ from pipeline.values.address import display_name
 from pipeline.values.times import parse_time
 from pipeline.values.updates import Clip
 from pipeline.video import opening
-from pipeline.video.decoding import DEFAULT_FPS, measure_seconds
+from pipeline.video.frame import pixel_aspect, shown_size
+from pipeline.video.stamps import DEFAULT_FPS, LEAP_SECONDS, Timeline, frame_seconds, is_stamped, tick_seconds
 from reid.errors import InputError
 from reid.images import SUFFIXES as IMAGE_SUFFIXES
 from reid.images import read_image
@@ -40,13 +42,15 @@ def probe_files(files: tuple[Path, ...], fps: float | None) -> Clip:
         modified = files[-1].stat().st_mtime
         if not is_pictures(clip):
             with opening.open_file(files[0]) as container:
-                return _described(clip, container, fps, modified)
+                return _described(clip, container, _length(container, fps, files[0]), modified)
         seconds = len(files) / (fps or DEFAULT_FPS)
         return replace(clip, start=modified - seconds, seconds=seconds, size=_picture_size(files))
     except (av.FFmpegError, OSError) as error:
         return replace(clip, problem=f"it is not a video that can be read ({error.strerror})")
     except InputError as error:
         return replace(clip, problem=str(error))
+    except Exception as error:
+        return replace(clip, problem=f"it is not a video that can be read ({error!r})")
 
 
 def probe_address(camera: Camera) -> Clip | None:
@@ -61,19 +65,18 @@ def probe_address(camera: Camera) -> Clip | None:
             if opening.is_snapshot(container):
                 return replace(clip, problem="it is a single picture. Give the address of the camera's stream")
             digest = hashlib.sha256(str(container.duration).encode())
-            for packet in islice(container.demux(opening.video_stream(container)), _SAMPLE_PACKETS):
+            for packet in islice(opening.packets(container, opening.video_stream(container)), _SAMPLE_PACKETS):
                 digest.update(bytes(packet))
-            return _described(replace(clip, key=digest.hexdigest()[:24]), container, camera.fps, time.time())
-    except (av.FFmpegError, OSError) as error:
-        problem = opening.failure_cause(error, camera)
-    except InputError as error:
-        problem = str(error)
-    return replace(clip, problem=problem) if camera.start else None
+            clip = replace(clip, key=digest.hexdigest()[:24])
+            return _described(clip, container, _length(container, camera.fps), time.time())
+    except Exception as error:
+        return replace(clip, problem=opening.failure_cause(error, camera)) if camera.start else None
 
 
-def _described(clip: Clip, container: InputContainer, fps: float | None, modified: float) -> Clip:
-    stream, seconds = opening.video_stream(container), _declared_seconds(container, fps)
-    size = (stream.width, stream.height) if stream.width else None
+def _described(clip: Clip, container: InputContainer, seconds: float, modified: float) -> Clip:
+    stream = opening.video_stream(container)
+    coded = stream.width, stream.height
+    size = shown_size(coded, pixel_aspect(stream.sample_aspect_ratio, coded)) if stream.width else None
     clip = replace(clip, start=modified - seconds, seconds=seconds, size=size)
     with suppress(InputError, KeyError):
         created = parse_time(container.metadata["creation_time"], UTC)
@@ -82,16 +85,46 @@ def _described(clip: Clip, container: InputContainer, fps: float | None, modifie
     return clip
 
 
-def _declared_seconds(container: InputContainer, fps: float | None) -> float:
+def _length(container: InputContainer, fps: float | None, path: Path | None = None) -> float:
+    """As declared, unless a stray timestamp has stretched that. A file that is cut short keeps what it declares."""
     stream = opening.video_stream(container)
-    if not fps:
-        if stream.duration and stream.time_base:
-            return float(stream.duration * stream.time_base)
-        if container.duration and len(container.streams) == 1:
-            return (container.duration - max(container.start_time or 0, 0)) / av.time_base
-    if stream.frames:
-        return stream.frames / float(fps or stream.guessed_rate or DEFAULT_FPS)
-    return measure_seconds(container, fps)
+    if fps or not (declared := _declared_seconds(container)):
+        return stream.frames * frame_seconds(stream, fps) or _measure(container, fps)[0]
+    if path and is_stamped(container) and not _ends_after(container, declared):
+        with opening.open_file(path) as again, suppress(av.FFmpegError):
+            measured, mended = _measure(again, None)
+            return measured if mended else declared
+    return declared
+
+
+def _declared_seconds(container: InputContainer) -> float | None:
+    stream = opening.video_stream(container)
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if container.duration and len(container.streams) == 1:
+        return (container.duration - max(container.start_time or 0, 0)) / av.time_base
+    return None
+
+
+def _ends_after(container: InputContainer, seconds: float) -> bool:
+    """Whether the file's last packets bear that length out. It reads only from the last keyframe on."""
+    stream = opening.video_stream(container)
+    tick = tick_seconds(stream)
+    end = (stream.start_time or 0) + round(seconds / tick)
+    with suppress(av.FFmpegError):
+        container.seek(end, stream=stream)
+        last = deque((packet.pts for packet in opening.packets(container, stream)), maxlen=2)
+        return len(last) == 2 and all(pts is not None and abs(end - pts) * tick < LEAP_SECONDS for pts in last)
+    return False
+
+
+def _measure(container: InputContainer, fps: float | None) -> tuple[float, int]:
+    """The length by the packets, and how many of their stamps had to be mended."""
+    stream, timeline = opening.video_stream(container), Timeline(container, fps)
+    stamps, interval = [stamp for _, stamp in timeline], frame_seconds(stream, fps)
+    if fps or not stamps:
+        return len(stamps) * interval, timeline.mended
+    return (max(stamps) - min(stamps)) * tick_seconds(stream) + interval, timeline.mended
 
 
 def _picture_size(files: tuple[Path, ...]) -> tuple[int, int]:

@@ -6,10 +6,11 @@ import av
 
 from pipeline.config import Camera
 from pipeline.values.updates import Clip
-from pipeline.video.decoding import DEFAULT_FPS, Tally, decode_file, slot
+from pipeline.video.decoding import Tally, decode_file, slot
 from pipeline.video.frame import Frame
 from pipeline.video.opening import failure_cause, open_address, open_file
 from pipeline.video.probing import is_pictures
+from pipeline.video.stamps import DEFAULT_FPS
 from reid.errors import InputError
 from reid.images import read_image
 

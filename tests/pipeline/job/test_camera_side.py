@@ -6,15 +6,31 @@ import threading
 import tracemalloc
 
 import av
+import numpy as np
 import pytest
 
-from pipeline.camera.threads import Threads
 from pipeline.camera.worker import follow_camera
 from pipeline.camera.workload import Workload, remaining
 from pipeline.config import Camera
+from pipeline.job import loop
 from pipeline.video.clips import list_clips
-from tests.footage import EPOCH, START, BrightBoxes, box_detector, damage, write_video
+from tests.footage import (
+    EPOCH,
+    START,
+    BrightBoxes,
+    assert_on_the_vehicles,
+    box_detector,
+    damage,
+    mjpeg_handler,
+    picture,
+    tracks,
+    web_server,
+    write_site,
+    write_video,
+)
 from tests.running import shared_embedder
+
+WHITE = np.full((192, 320, 3), 255, np.uint8)
 
 
 def workload(path, id="a"):
@@ -68,22 +84,38 @@ def test_memory_does_not_grow_with_the_length_of_a_run(tmp_path, embedder):
     assert max(frames) < 15
 
 
-def test_when_one_camera_fails_the_others_hand_in_their_tracklets_before_the_error_is_raised(tmp_path, embedder):
-    seen = threading.Event()
+class Breaking(BrightBoxes):
+    """Fails on a square picture, and on a white one."""
 
-    class Breaking(BrightBoxes):
-        def submit(self, image):
-            if image.shape[0] == image.shape[1] and image.any() and seen.wait():
-                raise ZeroDivisionError
-            return super().submit(image)
+    def submit(self, image):
+        if (image.shape[0] == image.shape[1] and image.any()) or image.min() > 200:
+            raise ZeroDivisionError
+        return super().submit(image)
 
-    good = workload(write_video(tmp_path / "a.mp4", 20))
-    bad = workload(write_video(tmp_path / "b.mp4", 1, size=(64, 64)), "b")
-    watermarks = {}
-    with pytest.raises(ZeroDivisionError):
-        threads = Threads(box_detector(runner=Breaking()), embedder)
-        threads.prepare([good, bad])
-        for updates in threads.follow(threading.Event()):
-            watermarks |= {update.camera: update.watermark for update in updates}
-            seen.set()
-    assert watermarks == {"a": float("inf")}
+
+def test_an_error_costs_the_rest_of_one_clip_and_the_next_run_examines_that(run, tmp_path, monkeypatch):
+    write_video(tmp_path / "a.mp4", 8, vehicles=[0, 1, 2])
+    write_video(tmp_path / "b" / "1.mp4", 1, size=(64, 64), vehicles=[])
+    write_video(tmp_path / "b" / "2.mp4", 9, draw=lambda t: WHITE if t == 4.6 else picture(t + 1, vehicles=[1, 3]))
+    write_video(tmp_path / "b" / "3.mp4", 4, 10, vehicles=[5])
+    site = write_site(tmp_path, f"id: a, source: a.mp4, start: {START}", f"id: b, source: b, start: {START}")
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "load_detector", lambda *_: box_detector(runner=Breaking()))
+        failures = run(site).failures
+    assert failures == [f"camera b: {tmp_path / 'b' / n}.mp4: examining it failed (ZeroDivisionError())" for n in "12"]
+    assert_on_the_vehicles(tracks(tmp_path / "site.db"), [0, 1, 2, 1, 5])
+    assert run(site).failures == []
+    assert_on_the_vehicles([track for track in tracks(tmp_path / "site.db") if track[0, 3] < 99], [0, 1, 2, 1, 3, 5])
+
+
+def test_a_live_camera_is_down_after_an_error_and_then_tried_again(embedder, monkeypatch):
+    monkeypatch.setattr("pipeline.camera.worker.RECOVERY_SECONDS", 0.1)
+    stop, outages = threading.Event(), []
+    handler = mjpeg_handler(draw=lambda time: picture(time) if outages else WHITE)
+    with web_server(handler) as address:
+        live = Workload(Camera(id="a", source=address), None)
+        for update in follow_camera(live, box_detector(runner=Breaking()), embedder, stop):
+            outages += [update.outage] if update.outage and "ZeroDivisionError" in update.outage.cause else []
+            if outages and update.examined:
+                stop.set()
+    assert [(outage.kind, outage.end is None) for outage in outages] == [("down", True), ("down", False)]

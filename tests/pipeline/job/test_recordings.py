@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from fractions import Fraction
 
 import cv2
 import numpy as np
@@ -104,6 +105,13 @@ def test_a_rotated_phone_clip_is_turned_upright_before_its_region_applies(follow
 
     path = write_video(tmp_path / "a.mp4", 8, draw=on_its_side, rotation=degrees)
     assert_on_the_vehicles(follow(path, f"start: {START}, region: [[0, 0], [1, 0], [1, 0.5], [0, 0.5]]"), [0, 2])
+
+
+def test_wide_pixels_give_crops_of_the_true_shape_and_boxes_in_the_videos_own_pixels(follow, tmp_path):
+    found = follow(write_video(tmp_path / "a.mp4", 8, vehicles=THREE, size=(160, 192), aspect=Fraction(2)))
+    assert_on_the_vehicles(found, THREE, (160, 192))
+    for crop in rows(follow.db, s.crops):
+        assert cv2.imdecode(np.frombuffer(crop.jpeg, np.uint8), 0).shape == pytest.approx((38, 48), abs=5)
 
 
 def test_an_odd_width_in_grey_gives_the_same_boxes_and_no_colour(follow, tmp_path):
