@@ -37,3 +37,8 @@ device: auto                        # or cpu, cuda, cuda:N
 min_probability: 0.5                # the least sure match to accept
 
 # retention_days: 30                # erase what is older; by default everything is kept
+
+# webhook:                          # post events to another system; or just `webhook: URL`
+#   url: https://hooks.example/crosscam
+#   secret: ${WEBHOOK_SECRET}       # signs each post; never logged or stored
+#   kinds: [crossing]               # by default all; also `cameras`, `lines`, `classes` and `colours`

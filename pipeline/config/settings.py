@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from pipeline.config.webhook import Webhook
 from pipeline.values.address import has_variables, is_address, stream_url
 from pipeline.values.defaults import DEFAULT_DB, DEFAULT_MIN_PROBABILITY
 from pipeline.values.lines import Line
@@ -102,6 +103,9 @@ class Camera(Settings):
     detector_size: int | None = Field(None, ge=64, le=4096)
     """Pixels on the longer side of what the detector sees. Otherwise each part gets the scale of its vehicles."""
 
+    def __hash__(self) -> int:
+        return hash(self.id)  # pydantic's own would fail on `lines`
+
     @property
     def needs_environment(self) -> bool:
         """Whether its address or login holds a `${NAME}`."""
@@ -168,6 +172,7 @@ class Site(Settings):
     """The lowest probability at which a match is accepted."""
     retention_days: float | None = Field(None, gt=0, le=15_000)
     """A run erases what is older."""
+    webhook: Webhook | None = None
 
     @property
     def lines(self) -> list[Line]:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from detectors import Detector, load_detector
@@ -13,6 +13,7 @@ from pipeline.job.health_log import HealthLog
 from pipeline.job.planning import begin_run, find_recordings
 from pipeline.job.recorder import Recorder
 from pipeline.job.report import Report
+from pipeline.job.webhook import posting_events
 from pipeline.store.engine import Store
 from pipeline.store.lock import RunLock, check_database
 from pipeline.store.spooling_writer import SpoolingWriter
@@ -40,8 +41,10 @@ def track(
         _workers(site, recordings, detector, embedder) as workers,
         Store(site.db, create=True) as store,
         RunLock(store) as lock,
+        ExitStack() as beside,
     ):
         plan = begin_run(store, site, recordings, detector, embedder, workers.precisions)
+        beside.enter_context(posting_events(store, site.webhook, stop))
         workers.prepare(plan.workloads)
         report, health_log = plan.report, HealthLog(plan.report)
         recorder = Recorder(store, lock, site, plan, embedder)

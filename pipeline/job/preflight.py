@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import supervision as sv
 from detectors import load_detector
 from pipeline.config import Camera, Site
 from pipeline.job.planning import MAX_PROBES, doubt_about_start
+from pipeline.job.receiver import Receiver
 from pipeline.store.lock import check_database
 from pipeline.values.escaping import file_name
 from pipeline.values.times import utc
@@ -64,6 +66,7 @@ def check_site(site: Site, out: str | Path) -> list[Finding]:
         _try("database", lambda: check_database(site.db)),
         _try("detector", lambda: load_detector(site.detector, site.device, site.classes)),
         _try("Re-ID model", lambda: Embedder.load(site.reid, site.device, site.reid_preprocessing)),
+        *([_try("webhook", partial(Receiver, site.webhook))] if site.webhook else []),  # nothing is posted
     ]
 
 

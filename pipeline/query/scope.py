@@ -52,8 +52,12 @@ class Scope:
 
     def vehicle_conditions(self) -> list[sa.ColumnElement[bool]]:
         """What a row of `vehicles` must meet, as far as that row alone can tell."""
+        return self._during(s.vehicles.c.first_seen, s.vehicles.c.last_seen) + self.appearance_conditions()
+
+    def appearance_conditions(self) -> list[sa.ColumnElement[bool]]:
+        """That a row of `vehicles` is of the classes and colours."""
         v = s.vehicles.c
-        conditions = self._during(v.first_seen, v.last_seen)
+        conditions: list[sa.ColumnElement[bool]] = []
         if self.classes:
             conditions.append(v.vehicle_class.in_(self.classes))
         if self.colours:

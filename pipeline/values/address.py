@@ -51,17 +51,17 @@ def stream_url(source: str, username: str | None, password: str | None) -> str:
 
 def complete_url(written: str, username: str | None = None, password: str | None = None) -> str:
     """A URL with its login escaped, and `${NAME}` read from this process's environment."""
-    written = _expand(written) if written.startswith("${") else written
+    written = expand_variables(written) if written.startswith("${") else written
     url = _URL.fullmatch(written)
     if not url:
         return written
     given_user, _, given_password = (url["login"] or "").partition(":")
-    user = quote(_expand(username or _unescape(given_user)), safe="")
-    secret = quote(_expand(password or _unescape(given_password)), safe="")
+    user = quote(expand_variables(username or _unescape(given_user)), safe="")
+    secret = quote(expand_variables(password or _unescape(given_password)), safe="")
     login = f"{user}:{secret}@" if secret else f"{user}@" if user else ""
     rest = _BARE_PERCENT.sub("%25", url["rest"] or "").replace("#", "%23").replace(" ", "%20")
-    rest = _VARIABLE.sub(lambda name: quote(_expand(name[0])), rest)
-    return f"{url['scheme'].lower()}://{login}{_expand(url['host'])}{rest}"
+    rest = _VARIABLE.sub(lambda name: quote(expand_variables(name[0])), rest)
+    return f"{url['scheme'].lower()}://{login}{expand_variables(url['host'])}{rest}"
 
 
 def _unescape(text: str) -> str:
@@ -69,7 +69,8 @@ def _unescape(text: str) -> str:
     return text if re.search(r"[@#/? ]", text) or _BARE_PERCENT.search(text) else unquote(text)
 
 
-def _expand(text: str) -> str:
+def expand_variables(text: str) -> str:
+    """With each `${NAME}` read from this process's environment."""
     try:
         return _VARIABLE.sub(lambda name: os.environ[name[1]], text)
     except KeyError as error:
