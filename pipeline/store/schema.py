@@ -251,14 +251,35 @@ embeddings = Table(
     sqlite_autoincrement=True,
 )
 
-candidates = Table(
-    "candidates",
+
+def _proposals(name: str, second: Column[Any]) -> Table:
+    """Pairs of tracklets that the matcher has weighed, the later one first."""
+    verdict = _required("probability", Double), _required("accepted", Boolean), _required("evidence", sa.JSON)
+    return Table(name, metadata, _tracklet(primary_key=True), second, *verdict)
+
+
+candidates = _proposals("candidates", _tracklet("predecessor_id", index=True))
+fusions = _proposals("fusions", _tracklet("other_id", primary_key=True, index=True))
+overruled = _proposals("overruled", _tracklet("predecessor_id", primary_key=True, index=True))
+
+overlaps = Table(
+    "overlaps",
     metadata,
-    _tracklet(primary_key=True),
-    _tracklet("predecessor_id", index=True),
-    _required("probability", Double),
-    _required("accepted", Boolean),
-    _required("evidence", sa.JSON),
+    Column("camera_id", Text, ForeignKey("cameras.id"), primary_key=True),
+    Column("other_camera_id", Text, ForeignKey("cameras.id"), primary_key=True),  # the later by name
+    _required("offset_seconds", Double),
+    _required("vehicles", Integer),
+    _required("learned_at", UtcTime),
+    _required("mapping", sa.JSON),
+)
+
+clock_errors = Table(
+    "clock_errors",
+    metadata,
+    Column("camera_id", Text, ForeignKey("cameras.id"), primary_key=True),
+    _required("clock_offset", Double),  # to set, so it includes the one that was set
+    _required("shown_by", Text),
+    _required("witnesses", sa.JSON),
 )
 
 matches = Table(
