@@ -33,9 +33,11 @@ def prune(
     from pipeline.job.retention import erase_before, erase_vehicles
     from pipeline.store.engine import Store
     from pipeline.store.periods import site_zone
+    from pipeline.store.room import explaining_trouble, release_reserve
     from pipeline.values.times import parse_time
 
-    with Store(db) as store:
+    release_reserve(db)
+    with Store(db) as store, explaining_trouble(store):
         if vehicle:
             erased = erase_vehicles(store, vehicle, dry_run)
         elif before is not None:

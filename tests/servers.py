@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -51,10 +51,10 @@ class Postgres:
     def __init__(self):
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="crosscam-postgres-"))
-        self._user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
+        self.user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
         self._numbers = itertools.count()
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self._run("initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-locale")
         with (self.folder / "data" / "postgresql.conf").open("a") as file:
             file.write(f"listen_addresses='127.0.0.1'\nport={self.port}\nunix_socket_directories=''\nfsync=off\n")
@@ -83,7 +83,26 @@ class Postgres:
 
     def _run(self, program, *arguments):
         command = [find_program(program), *arguments, "--pgdata", self.folder / "data"]
-        subprocess.run(command, user=self._user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+
+@contextmanager
+def pgbouncer(postgres, url):
+    """The address of the same database behind PgBouncer in transaction mode, handing its sessions round in turn."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")):
+        pytest.skip("needs PgBouncer: install Debian's pgbouncer")
+    port, settings = free_port(), postgres.folder / "pgbouncer.ini"
+    settings.write_text(
+        f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+        f"listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+    )
+    settings.chmod(0o644)
+    with subprocess.Popen([program, "--quiet", settings], user=postgres.user, cwd=postgres.folder) as process:
+        try:
+            wait_for(lambda: is_listening(port))
+            yield url.replace(f":{postgres.port}/", f":{port}/")
+        finally:
+            process.kill()
 
 
 class MediaMtx:

@@ -1,19 +1,31 @@
 """Opening a database, and bringing its schema up to date."""
 
+import logging
 import os
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import sqlalchemy as sa
 
+from pipeline.store.sqlite_file import (
+    BUSY_SECONDS,
+    copy_database,
+    has_stranded_log,
+    is_read_only,
+    require_file,
+    sqlite_engine,
+)
 from pipeline.values.address import complete_url
 from reid.errors import InputError
 
+log = logging.getLogger(__name__)
+
 VERSION_TABLE = "crosscam_version"
 MIGRATIONS = Path(__file__).parent / "migrations"
-BUSY_SECONDS = 30.0
 UNAVAILABLE = sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError
 """What a database raises when it is locked, full, read-only or away."""
 _WRITE_LOCK = 0x63726F73  # PostgreSQL advisory lock: writers take turns, as they do on SQLite
@@ -24,32 +36,24 @@ class Store:
 
     def __init__(self, db: str | Path, create: bool = False, *, migrate: bool = True) -> None:
         url = _url(str(db))
-        self.path = _path(url)
+        self.path = sqlite_path(db)
         self.name = str(self.path or url.set(query={}).render_as_string(hide_password=True))
         self.patience_seconds = BUSY_SECONDS
         """How long `writing` waits for another writer."""
+        self._read_only, self._closing = False, ExitStack()
         try:
-            if self.path:
-                _check_file(self.path, create)
-            self.engine = _engine(url)
-        except ImportError:
-            raise InputError(f"{self.name} needs a driver. Install crosscam's `postgres` extra") from None
-        except (OSError, sa.exc.ArgumentError) as error:
-            raise InputError(f"cannot open the database {self.name}: {getattr(error, 'strerror', error)}") from None
-        try:
-            if not self._is_current(create) and migrate:
-                self._migrate()
-        except sa.exc.DBAPIError as error:
+            self._open(url, create, migrate)
+        except BaseException as error:
             self.close()
-            raise InputError(f"cannot open the database {self.name}: {error.orig}") from None
-        except BaseException:
-            self.close()
+            if isinstance(error, sa.exc.DBAPIError | sa.exc.ArgumentError | sqlite3.Error | OSError):
+                cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
+                raise InputError(f"cannot open the database {self.name}: {cause}") from None
             raise
 
     @classmethod
     def inspect(cls, db: str | Path) -> Self | None:
         """Open `db` just as it is, to see that it could be used. None for a file that has yet to be created."""
-        path = _path(_url(str(db)))
+        path = sqlite_path(db)
         if not path or os.path.lexists(path):
             return cls(db, create=True, migrate=False)
         folder = next(folder for folder in path.absolute().parents if os.path.lexists(folder))
@@ -64,7 +68,7 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self.engine.dispose()
+        self._closing.close()
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -75,6 +79,8 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """A transaction that has the database's one write lock from its start, so what it reads stays true."""
+        if self._read_only:
+            raise self._refusal()
         patience = round(1000 * self.patience_seconds)
         options: dict[str, Any] = {"begin": "BEGIN IMMEDIATE", "patience": patience}
         with self.engine.connect() as connection, connection.execution_options(**options).begin():
@@ -82,6 +88,31 @@ class Store:
                 connection.exec_driver_sql(f"SET LOCAL lock_timeout = {patience}")
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITE_LOCK)))
             yield connection
+
+    def _open(self, url: sa.URL, create: bool, migrate: bool) -> None:
+        if self.path:
+            require_file(self.path, create)
+        read_only = bool(self.path and is_read_only(self.path))
+        if read_only and create:
+            raise self._refusal()
+        self._connect(url, read_only)
+        if self.path and read_only and (has_stranded_log(self.path) or not self._is_current(create)):
+            log.info("%s is read-only and not up to date, so a temporary copy of it is read", self.name)
+            folder = Path(self._closing.enter_context(TemporaryDirectory(prefix="crosscam-")))
+            self._connect(url.set(database=str(copy_database(self.path, folder))), read_only=False)
+        if not self._is_current(create) and migrate:
+            self._migrate()
+        self._read_only = read_only
+
+    def _connect(self, url: sa.URL, read_only: bool) -> None:
+        try:
+            self.engine = sqlite_engine(url, read_only) if self.path else _postgres_engine(url)
+        except ImportError:
+            raise InputError(f"{self.name} needs a driver. Install crosscam's `postgres` extra") from None
+        self._closing.callback(self.engine.dispose)
+
+    def _refusal(self) -> InputError:
+        return InputError(f"{self.name} can only be read: the file or its folder is read-only")
 
     def _is_current(self, create: bool) -> bool:
         known = sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -98,9 +129,10 @@ class Store:
     def _migrate(self) -> None:
         from alembic import command, config
 
-        if self.path:  # lets queries read while a run writes; it cannot be set inside a transaction
+        if self.path:  # these cannot be set inside a transaction
             with self.engine.connect() as connection:
-                connection.execution_options(begin="PRAGMA journal_mode=WAL").begin()
+                connection.connection.execute("PRAGMA auto_vacuum=INCREMENTAL")  # lets pruning shrink a new file
+                connection.execution_options(begin="PRAGMA journal_mode=WAL").begin()  # reads go on beside a run
         with self.writing() as connection:
             settings = config.Config(attributes={"connection": connection})
             settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
@@ -125,39 +157,23 @@ def _url(db: str) -> sa.URL:
     return url
 
 
-def _path(url: sa.URL) -> Path | None:
+def sqlite_path(db: str | Path) -> Path | None:
+    """The file that `db` names, or None for PostgreSQL."""
+    url = _url(str(db))
     return Path(url.database or "") if url.get_backend_name() == "sqlite" else None
 
 
-def _check_file(path: Path, create: bool) -> None:
-    if path.exists():
-        return
-    if not create:
-        raise InputError(f"there is no database at {path}. Check the path given with --db")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))  # movements are personal data
+def _postgres_engine(url: sa.URL) -> sa.Engine:
+    # Without these, a network that drops packets is noticed only after a quarter of an hour.
+    limits = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
+    engine = sa.create_engine(url.set(query=limits | dict(url.query)), pool_pre_ping=True, hide_parameters=True)
 
-
-def _engine(url: sa.URL) -> sa.Engine:
-    if url.get_backend_name() != "sqlite":
-        # Without these, a network that drops packets is noticed only after a quarter of an hour.
-        limits = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
-        return sa.create_engine(url.set(query=limits | dict(url.query)), pool_pre_ping=True, hide_parameters=True)
-    engine = sa.create_engine(
-        url, connect_args={"timeout": BUSY_SECONDS, "isolation_level": None}, hide_parameters=True
-    )
-
-    @sa.event.listens_for(engine, "connect")
+    @sa.event.listens_for(engine, "connect", insert=True)
     def configure(connection: Any, _: object) -> None:
-        connection.execute("PRAGMA foreign_keys=ON")
-        connection.execute("PRAGMA secure_delete=ON")  # or erased and replaced crops would linger in free pages
-        connection.execute("PRAGMA synchronous=NORMAL")  # under WAL a power cut can lose the last commits, not the file
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(connection: sa.Connection) -> None:  # the driver's own BEGIN would leave reads and DDL outside
-        options = connection.get_execution_options()
-        if "patience" in options:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {options['patience']}")
-        connection.exec_driver_sql(options.get("begin", "BEGIN"))
+        """A pooler such as PgBouncer makes up the process id, and may change the session under prepared statements."""
+        if hasattr(connection, "prepare_threshold"):
+            if connection.execute("SELECT pg_backend_pid()").fetchone()[0] != connection.info.backend_pid:
+                connection.prepare_threshold = None
+            connection.rollback()
 
     return engine

@@ -8,9 +8,12 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import UNAVAILABLE, Store
+from pipeline.store.sqlite_file import beside
 from reid.errors import InputError
 
 _RUN_LOCK = 0x63616D73
+# Unlike a query, this leaves no snapshot open that would keep deleted rows from being vacuumed.
+_STAY_OPEN = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 class AnotherRunError(InputError):
@@ -21,11 +24,14 @@ class AnotherRunError(InputError):
 
 
 class RunLock:
-    """It dies with its process, so a crash leaves nothing to clean up."""
+    """It dies with its process, so a crash leaves nothing to clean up.
+
+    On PostgreSQL it belongs to an open transaction, since behind PgBouncer a session is nobody's own.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._file = store.path and filelock.FileLock(f"{store.path.resolve()}.lock", mode=0o600, thread_local=False)
+        self._file = store.path and filelock.FileLock(beside(store.path, ".lock"), mode=0o600, thread_local=False)
         self._session: sa.Connection | None = None
 
     def __enter__(self) -> Self:
@@ -39,7 +45,7 @@ class RunLock:
         elif session := self._session:
             self._session = None
             with suppress(*UNAVAILABLE):  # closing alone would free it too, but only a moment later
-                session.execute(sa.select(sa.func.pg_advisory_unlock(_RUN_LOCK)))
+                session.rollback()
             session.invalidate()
             session.close()
 
@@ -49,8 +55,9 @@ class RunLock:
             return
         if self._session:
             with suppress(*UNAVAILABLE):
-                self._session.execute(sa.select(1))
+                self._session.exec_driver_sql(_STAY_OPEN)
                 return
+            self._session.invalidate()
             self._session.close()
             self._session = None
         if not self._take():  # after a broken network our own old session can hold it for a while
@@ -67,8 +74,9 @@ class RunLock:
             except OSError as error:
                 raise InputError(f"cannot write beside {self._store.name}: {error.strerror}") from None
             return True
-        session = self._store.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        if session.scalar(sa.select(sa.func.pg_try_advisory_lock(_RUN_LOCK))):
+        session = self._store.engine.connect().execution_options(isolation_level="READ COMMITTED")
+        if session.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_RUN_LOCK))):
+            session.exec_driver_sql(_STAY_OPEN)
             self._session = session
             return True
         session.close()

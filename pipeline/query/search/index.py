@@ -8,7 +8,7 @@ import logging
 import os
 import threading
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,10 +21,11 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.sqlite_file import beside
 from reid.errors import InputError
 from reid.runtime import Floats, cache_dir
 
-if TYPE_CHECKING:  # pruning calls `forget`, which should not pay for importing FAISS when there is no index
+if TYPE_CHECKING:  # pruning calls `forget_erased`, which should not pay for importing FAISS when there is no index
     from pipeline.query.search.sketches import Sketches
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ def open_index(store: Store, model: str) -> Iterator["Sketches | None"]:
         if index and (index.unsaved >= min(SAVE_AFTER, len(index.sketches) / 10) or not path.exists()):
             try:
                 with _locked(path.parent):
-                    # An erasure either shows up in this second look, or its `forget` is waiting for the lock.
+                    # An erasure either shows up in this second look, or its `forget_erased` is waiting for the lock.
                     if index := _catch_up(store, model, index):
                         _save(index, path)
             except OSError as error:
@@ -92,21 +93,28 @@ def discard_index(store: Store) -> None:
             path.unlink()
 
 
-def forget(store: Store, tracklet_ids: Iterable[int]) -> None:
-    """Remove these tracklets from the files of all models. Call it once their deletion has been committed."""
-    ids = list(tracklet_ids)
+def forget_erased(store: Store) -> None:
+    """Remove all erased tracklets from the files of all models, also those whose erasure was killed half-way."""
     with _files(store) as paths:
         for path in paths:
-            if path.suffix != ".npz" or (index := _load(path)) is None:  # left by a crash, or damaged
+            index = _load(path) if path.suffix == ".npz" else None
+            with store.reading() as connection:
+                fits = index and index.event and _still_fits(connection, index)
+                erased = _erased_since(connection, index) if index and fits else None
+            if index is None or erased is None:  # left by a crash, damaged, or older than the events that are kept
                 path.unlink()
-            elif index.sketches.remove(ids):
-                _save(index, path)
+            elif index.sketches.remove(erased):
+                try:
+                    _save(index, path)
+                except OSError:  # on a full disk
+                    path.with_suffix(".partial").unlink(missing_ok=True)
+                    path.unlink()
 
 
 def index_folder(store: Store) -> Path:
     """Where the files are."""
     if store.path:
-        return Path(f"{store.path.resolve()}.search")
+        return beside(store.path, ".search")
     with store.reading() as connection:  # not by URL, or pruning under another user or host name would miss it
         born = connection.scalar(sa.select(sa.func.min(s.runs.c.started_at)))
     return cache_dir("search") / _digest(f"{store.engine.url.database} {born}")
@@ -130,8 +138,7 @@ def _catch_up(store: Store, model: str, index: _Index | None) -> _Index | None:
             index = None
         if index is None and (index := _start(connection, model)) is None:
             return None
-        erased = sa.select(events.tracklet_id).where(events.id > index.event, events.kind == "erasure")
-        if len(index.sketches) and index.sketches.remove(connection.scalars(erased).all()):
+        if len(index.sketches) and index.sketches.remove(_erased_since(connection, index)):
             index.unsaved += SAVE_AFTER  # at once, since pruning on another machine cannot reach this file
         fresh = sa.select(e.tracklet_id, e.vector).where(e.id > index.embedding, e.model == model).order_by(e.id)
         for rows in connection.execute(fresh, execution_options={"yield_per": _BATCH}).partitions():
@@ -151,6 +158,12 @@ def _start(connection: sa.Connection, model: str) -> _Index | None:
     if len(sample) == CENTRE_SAMPLE:
         log.info("building the search index, which later searches will reuse")
     return _Index(Sketches.around(to_vectors(sample)), len(sample)) if sample else None
+
+
+def _erased_since(connection: sa.Connection, index: _Index) -> Sequence[int]:
+    events = s.events.c
+    erasures = sa.select(events.tracklet_id).where(events.id > index.event, events.kind == "erasure")
+    return connection.scalars(erasures).all()
 
 
 def _still_fits(connection: sa.Connection, index: _Index) -> bool:
@@ -194,7 +207,7 @@ def _load(path: Path) -> _Index | None:
 
 def _save(index: _Index, path: Path) -> None:
     progress = np.array([index.sampled, index.embedding, index.event, index.event_time])
-    scratch = path.with_suffix(".partial")  # a fixed name, so that `forget` finds what a crash leaves
+    scratch = path.with_suffix(".partial")  # a fixed name, so that pruning finds what a crash leaves
     with os.fdopen(os.open(scratch, os.O_CREAT | os.O_WRONLY | os.O_TRUNC, 0o600), "wb") as file:
         np.savez(file, progress=progress, **index.sketches.to_arrays())
     scratch.replace(path)

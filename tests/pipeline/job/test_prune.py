@@ -6,6 +6,7 @@ import threading
 from contextlib import closing
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from typer.testing import CliRunner
@@ -14,6 +15,7 @@ from pipeline import prune
 from pipeline.job.retention import Erased, erase_before, erase_vehicles
 from pipeline.job.upkeep import Upkeep
 from pipeline.query.search.index import index_folder, open_index
+from pipeline.query.search.sketches import Sketches
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.spool import Spool
@@ -185,7 +187,9 @@ def test_retention_outlives_an_index_that_cannot_be_changed_and_clears_it_later(
         assert ids(store, s.tracklets.c.id) == [] and list(index_folder(store).glob("*.npz"))
         obstacle.rmdir()
         upkeep.expire()
-        assert not list(index_folder(store).glob("*.npz"))
+        (file,) = index_folder(store).glob("*.npz")
+        with np.load(file) as arrays:
+            assert len(Sketches.from_arrays(arrays)) == 0
 
 
 def test_retention_scrubs_only_after_erasing_but_pruning_by_hand_always_does(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 
 from pipeline.job.retention import erase_vehicles
 from pipeline.query.search import index, similar
-from pipeline.query.search.index import forget, index_folder, rebuild_index
+from pipeline.query.search.index import forget_erased, index_folder, rebuild_index
 from pipeline.query.search.photograph import Sought
 from pipeline.query.search.similar import find_similar
 from pipeline.query.search.sketches import Sketches
@@ -83,7 +83,7 @@ def test_the_index_persists_and_catches_up_with_new_and_changed_tracklets(store,
 
 def test_erased_tracklets_leave_the_file_and_a_running_server_does_not_put_them_back(store, db_url):
     traffic, ids = crowd(store)
-    forget(store, ids[:1])
+    forget_erased(store)
     assert not index_folder(store).exists()
     assert nearest(store, look(5)) == [ids[5]]
     (index_folder(store) / "crashed.partial").write_bytes(b"vectors")
