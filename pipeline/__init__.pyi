@@ -6,6 +6,8 @@ from .evaluate.cityflow import write_cityflow_site as write_cityflow_site
 from .evaluate.scores import evaluate_tracking as evaluate_tracking
 from .export.formats import export_results as export_results
 from .export.video_errors import MissingFootageError as MissingFootageError
+from .identity.corrections import ConflictError as ConflictError
+from .identity.corrections import correct_class as correct_class
 from .identity.corrections import correct_match as correct_match
 from .identity.learned_links import learned_links as learned_links
 from .identity.rematch import match_again as match_again
@@ -19,6 +21,7 @@ from .query.events import read_events as read_events
 from .query.flows import measure_flows as measure_flows
 from .query.overview import read_crop as read_crop
 from .query.review import doubtful_matches as doubtful_matches
+from .query.review import list_corrections as list_corrections
 from .query.search.photograph import embed_photograph as embed_photograph
 from .query.search.similar import find_similar as find_similar
 from .query.trajectory import get_trajectory as get_trajectory

@@ -57,7 +57,7 @@ def demo(installed, data):
                 log = []
                 for line in process.stderr:
                     log.append(line)
-                    if url := re.search(r"Open (http\S+)", line):
+                    if url := re.search(r"Open (http\S+)#token=(\w+)", line):
                         break
                 else:
                     pytest.fail("".join(log))
@@ -65,7 +65,7 @@ def demo(installed, data):
                 printed = b""
                 while b"--cameras cams.yaml" not in printed:
                     printed += os.read(screen, 65536)
-                yield SimpleNamespace(url=url[1], printed=printed.decode())
+                yield SimpleNamespace(url=url[1], token=url[2], printed=printed.decode())
                 process.send_signal(signal.SIGINT)
                 assert process.wait() == 0
             finally:
@@ -101,7 +101,8 @@ def test_the_demo_serves_its_page(demo):
     page = requests.get(demo.url).text
     assets = re.findall(r'(?:src|href)="/?(static/[^"]+)"', page)
     assert assets and all(requests.get(demo.url + asset).ok for asset in assets)
-    assert len(requests.get(f"{demo.url}api/vehicles").json()) >= 15
+    signed = {"Authorization": f"Bearer {demo.token}"}
+    assert len(requests.get(f"{demo.url}api/vehicles", headers=signed).json()) >= 15
 
 
 def test_the_questions_that_it_suggests_can_be_pasted(installed, demo):

@@ -1,34 +1,95 @@
-"""People's word on which tracklets are one vehicle. It outranks the matcher's, now and after any rematch."""
+"""People's word on which tracklets are one vehicle, and of what class. It outranks ours, now and after any rematch."""
 
 from datetime import UTC, datetime
+from types import EllipsisType
 
 import sqlalchemy as sa
 
 from pipeline.matching.chains import clash, groups
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles, span_of
 from pipeline.store.rows import insert_all, rows_with
+from pipeline.store.runs import known_classes
+from pipeline.values.wording import did_you_mean
 from reid.errors import InputError
 
+_VERDICTS = {True: "one vehicle", False: "two vehicles", None: None}
 
-def correct_match(store: Store, first: int, second: int, same: bool | None) -> tuple[int, int]:
-    """Rule that two tracklets are, or are not, one vehicle; None withdraws the ruling. Returns their vehicles."""
+
+class ConflictError(InputError):
+    """The ruling that is stored is not the one that the caller saw."""
+
+
+def correct_match(
+    store: Store, first: int, second: int, same: bool | None, *, expected: bool | EllipsisType | None = ...
+) -> tuple[int, int]:
+    """Rule that two tracklets are, or are not, one vehicle; None withdraws the ruling. Returns their vehicles.
+
+    `expected` is the ruling that the caller saw, or None for none. If someone has changed that, nothing is done.
+    """
     if first == second:
         raise InputError(f"give two different tracklets, not {first} twice")
     low, high = sorted((first, second))
     with store.writing() as connection:
-        for id in (first, second):
-            if not 0 < id < 2**63 or not connection.scalar(sa.select(s.tracklets.c.id).where(s.tracklets.c.id == id)):
-                raise InputError(f"there is no tracklet {id}. A vehicle's trajectory lists the ids of its tracklets")
+        _check_stored(connection, first, second)
         this = s.corrections.c.tracklet_id == low, s.corrections.c.other_id == high
-        connection.execute(sa.delete(s.corrections).where(*this))
+        before = connection.scalar(sa.delete(s.corrections).where(*this).returning(s.corrections.c.same))
+        if expected is not ...:
+            _check_expected(_VERDICTS[before], _VERDICTS[expected])
         if same is not None:
             ruling = {"tracklet_id": low, "other_id": high, "same": same, "made_at": datetime.now(UTC)}
             insert_all(connection, s.corrections, [ruling])
             _check_possible(connection, low)
         owners = assemble_vehicles(connection, [first, second])
+        if same != before:
+            add_events(connection, "ruling", [(owners[high], high, low)])
     return owners[first], owners[second]
+
+
+def correct_class(
+    store: Store, tracklet: int, vehicle_class: str | None, *, expected: str | EllipsisType | None = ...
+) -> int:
+    """Rule on the class of whichever vehicle has this tracklet; None withdraws the ruling. Returns the vehicle.
+
+    Of several rulings on a vehicle's tracklets, the latest holds. `expected` is as in `correct_match`.
+    """
+    table = s.class_corrections
+    with store.writing() as connection:
+        _check_stored(connection, tracklet)
+        this = table.c.tracklet_id == tracklet
+        before = connection.scalar(sa.delete(table).where(this).returning(table.c.vehicle_class))
+        if expected is not ...:
+            _check_expected(before, expected)
+        if vehicle_class is not None:
+            name = _class_name(connection, vehicle_class)
+            ruling = {"tracklet_id": tracklet, "vehicle_class": name, "made_at": datetime.now(UTC)}
+            insert_all(connection, table, [ruling])
+        vehicle = assemble_vehicles(connection, [tracklet])[tracklet]
+        if vehicle_class or before:
+            add_events(connection, "ruling", [(vehicle, tracklet, None)])
+    return vehicle
+
+
+def _check_stored(connection: sa.Connection, *tracklets: int) -> None:
+    for id in tracklets:
+        if not 0 < id < 2**63 or not connection.scalar(sa.select(s.tracklets.c.id).where(s.tracklets.c.id == id)):
+            raise InputError(f"there is no tracklet {id}. A vehicle's trajectory lists the ids of its tracklets")
+
+
+def _check_expected(stored: str | None, expected: str | None) -> None:
+    if stored != expected:
+        what = f"someone has already ruled on this: {stored}" if stored else "someone has withdrawn that ruling"
+        raise ConflictError(f"{what}. Nothing was changed")
+
+
+def _class_name(connection: sa.Connection, typed: str) -> str:
+    known = known_classes(connection)
+    for name in known:
+        if name.casefold() == typed.strip().casefold():
+            return name
+    raise InputError(f"the detector has no class {typed!r}. {did_you_mean(typed, known)}")
 
 
 def _check_possible(connection: sa.Connection, tracklet: int) -> None:

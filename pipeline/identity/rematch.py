@@ -16,6 +16,7 @@ from pipeline.matching.priors import Priors
 from pipeline.matching.values import TrackletFeatures
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.events import add_events
 from pipeline.store.features import list_tracklets, load_features, load_history
 from pipeline.store.journeys import save_decisions
 from pipeline.store.lock import RunLock
@@ -116,6 +117,11 @@ def solve_period(
         history = [] if since is None else load_history(connection, model, layout.locations, since, HISTORY)
         owners = sa.select(s.tracklets.c.id, s.tracklets.c.vehicle_id).where(*bounds)
         before = {row.id: row.vehicle_id for row in connection.execute(owners)}
+        c = s.candidates.c
+        odds = sa.select(c.tracklet_id, c.predecessor_id, c.probability).where(
+            c.tracklet_id == s.tracklets.c.id, *bounds
+        )
+        odds_before = set(connection.execute(odds))
     inside = {id for entered, id in listed if entered <= (until or math.inf)}
 
     def batches() -> Iterator[list[TrackletFeatures]]:
@@ -131,4 +137,9 @@ def solve_period(
             with store.writing() as connection:  # briefly, since a run may be waiting to write
                 save_decisions(connection, some)
     with store.reading() as connection:
-        return Rematch(len(inside), sum(before.get(id, owner) != owner for id, owner in connection.execute(owners)))
+        changed = sum(before.get(id, owner) != owner for id, owner in connection.execute(owners))
+        weighed_anew = set(connection.execute(odds)) != odds_before
+    if weighed_anew:  # which makes or settles doubts, even if no match changes
+        with store.writing() as connection:
+            add_events(connection, "rematch", [(None, None, None)])
+    return Rematch(len(inside), changed)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePath
+from typing import Unpack
 
 import sqlalchemy as sa
 
 from pipeline.query.locations import camera_locations
 from pipeline.query.observed import footage_period
-from pipeline.query.scope import UNKNOWN_COLOUR
+from pipeline.query.scope import UNKNOWN_COLOUR, Filters, read_scope
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.periods import site_zone
@@ -40,6 +41,22 @@ class Overview:
     colours: list[str]
     footage_start: datetime | None
     footage_end: datetime | None
+
+
+@dataclass(frozen=True)
+class Period:
+    """What a period as people type it means now."""
+
+    since: datetime | None
+    until: datetime | None
+    timezone: str
+
+
+def resolve_period(store: Store, **filters: Unpack[Filters]) -> Period:
+    """The moments that every question would take `since` and `until` for."""
+    with store.reading() as connection:
+        scope = read_scope(connection, filters)
+    return Period(scope.since, scope.until, scope.zone.key)
 
 
 def describe_site(store: Store) -> Overview:

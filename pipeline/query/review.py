@@ -1,6 +1,6 @@
-"""The matches that a person's eye would settle best. `correct_match` takes the verdict."""
+"""The matches that a person's eye would settle best, and the rulings that people have made."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.journeys import current_vehicle
 from pipeline.store.rows import rows_with
 
 DOUBTFUL = 0.15, 0.85  # outside these probabilities, the matcher is right too often to be worth a look
@@ -15,7 +16,7 @@ DOUBTFUL = 0.15, 0.85  # outside these probabilities, the matcher is right too o
 
 @dataclass(frozen=True)
 class ReviewedTracklet:
-    """One of the two tracklets in a doubtful match."""
+    """A tracklet, as a person needs it to judge a match."""
 
     tracklet_id: int
     vehicle_id: int
@@ -38,9 +39,26 @@ class DoubtfulMatch:
     evidence: Mapping[str, float]
 
 
+@dataclass(frozen=True)
+class Correction:
+    """A ruling on whether two tracklets are one vehicle, or on the class of one's vehicle."""
+
+    made_at: datetime
+    first: ReviewedTracklet
+    second: ReviewedTracklet | None = None
+    same: bool | None = None
+    vehicle_class: str | None = None
+
+    def as_command(self) -> str:
+        """The words that `pipeline.correct` takes for it."""
+        if self.second is None:
+            return f"class {self.first.tracklet_id} {self.vehicle_class}"
+        return f"{'same' if self.same else 'different'} {self.first.tracklet_id} {self.second.tracklet_id}"
+
+
 def doubtful_matches(store: Store, limit: int = 100) -> list[DoubtfulMatch]:
     """Latest first, both accepted and refused. Pairs that are still open or have been ruled on are left out."""
-    c, k, t = s.candidates.c, s.corrections.c, s.tracklets.c
+    c, k = s.candidates.c, s.corrections.c
     earlier, later = s.tracklets.alias(), s.tracklets.alias()
     ruled = [
         sa.exists().where(k.tracklet_id == low, k.other_id == high)
@@ -55,15 +73,44 @@ def doubtful_matches(store: Store, limit: int = 100) -> list[DoubtfulMatch]:
         .order_by(c.tracklet_id.desc())
         .limit(limit)
     )
-    crops = sa.select(sa.func.count()).where(s.crops.c.tracklet_id == t.id).scalar_subquery()
-    details = sa.select(*t["id", "vehicle_id", "camera_id", "entered_at", "left_at", "vehicle_class", "colour"], crops)
     with store.reading() as connection:
         pairs = connection.execute(query).all()
         ids = {id for pair in pairs for id in (pair.predecessor_id, pair.tracklet_id)}
-        suspects = {row.id: ReviewedTracklet(*row) for row in rows_with(connection, details, t.id, ids)}
+        suspects = _describe(connection, ids)
     doubts = []
     for pair in pairs:
         first, second = suspects[pair.predecessor_id], suspects[pair.tracklet_id]
         seconds = round((second.entered_at - first.left_at).total_seconds(), 3)
         doubts.append(DoubtfulMatch(first, second, pair.probability, seconds, pair.evidence))
     return doubts
+
+
+def list_corrections(store: Store, vehicle: int | None = None, limit: int | None = None) -> list[Correction]:
+    """The rulings in force, latest first: all of them, or those on any of a vehicle's tracklets."""
+    k, c = s.corrections.c, s.class_corrections.c
+    pairs = sa.select(s.corrections).order_by(k.made_at.desc()).limit(limit)
+    classes = sa.select(s.class_corrections).order_by(c.made_at.desc()).limit(limit)
+    with store.reading() as connection:
+        if vehicle is not None:
+            own = sa.select(s.tracklets.c.id).where(s.tracklets.c.vehicle_id == current_vehicle(connection, vehicle))
+            pairs = pairs.where(k.tracklet_id.in_(own) | k.other_id.in_(own))
+            classes = classes.where(c.tracklet_id.in_(own))
+        on_pairs, on_classes = connection.execute(pairs).all(), connection.execute(classes).all()
+        ids = {row.tracklet_id for row in (*on_pairs, *on_classes)} | {row.other_id for row in on_pairs}
+        named = _describe(connection, ids)
+    rulings = [Correction(row.made_at, named[row.tracklet_id], named[row.other_id], row.same) for row in on_pairs]
+    rulings += [Correction(row.made_at, named[row.tracklet_id], vehicle_class=row.vehicle_class) for row in on_classes]
+    return sorted(rulings, key=lambda ruling: ruling.made_at, reverse=True)[:limit]
+
+
+def describe_tracklets(store: Store, ids: Iterable[int]) -> list[ReviewedTracklet]:
+    """Those of them that are stored, each with the vehicle that it is in now."""
+    with store.reading() as connection:
+        return list(_describe(connection, set(ids)).values())
+
+
+def _describe(connection: sa.Connection, ids: set[int]) -> dict[int, ReviewedTracklet]:
+    t = s.tracklets.c
+    crops = sa.select(sa.func.count()).where(s.crops.c.tracklet_id == t.id).scalar_subquery()
+    details = sa.select(*t["id", "vehicle_id", "camera_id", "entered_at", "left_at", "vehicle_class", "colour"], crops)
+    return {row.id: ReviewedTracklet(*row) for row in rows_with(connection, details, t.id, ids)}

@@ -1,18 +1,16 @@
-"""The routes for running a site: its cameras, its pictures and the review of matches."""
+"""The routes for running a site: its cameras, its pictures and signing in."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Query, Request
 from fastapi.responses import Response
 
-from pipeline.identity.corrections import correct_match
 from pipeline.query.formats import to_json
-from pipeline.query.overview import Overview, describe_site, read_crop
-from pipeline.query.review import DoubtfulMatch, doubtful_matches
+from pipeline.query.overview import Overview, Period, describe_site, read_crop, resolve_period
 from pipeline.store.engine import Store
 from pipeline.store.health import CameraHealth, camera_health
 from pipeline.store.periods import site_zone
-from pipeline.web.parameters import MAX_ID, Db, ReviewQuery, Ruling, Zoned
+from pipeline.web.parameters import MAX_ID, Db, Filtered, Zoned
 
 router = APIRouter()
 
@@ -20,13 +18,19 @@ router = APIRouter()
 @router.get("/site", response_model=Overview)
 def site(store: Db, query: Annotated[Zoned, Query()]) -> Response:
     """The cameras, the roads between them, the values that filters take and the period observed."""
-    return _respond(store, describe_site(store), query)
+    return json_response(store, describe_site(store), query)
+
+
+@router.get("/period", response_model=Period)
+def period(store: Db, query: Annotated[Filtered, Query()]) -> Response:
+    """The moments that `since` and `until` stand for now."""
+    return json_response(store, resolve_period(store, **query.filters()), query)
 
 
 @router.get("/health", response_model=list[CameraHealth])
 def health(store: Db, query: Annotated[Zoned, Query()]) -> Response:
     """How each camera is doing."""
-    return _respond(store, camera_health(store), query)
+    return json_response(store, camera_health(store), query)
 
 
 @router.get(
@@ -37,18 +41,6 @@ def crop(store: Db, id: Annotated[int, Path(ge=0, le=MAX_ID)], position: Annotat
     if (jpeg := read_crop(store, id, position)) is None:
         raise HTTPException(404, f"tracklet {id} has no crop {position}")
     return Response(jpeg, media_type="image/jpeg")
-
-
-@router.get("/review", response_model=list[DoubtfulMatch])
-def review(store: Db, query: Annotated[ReviewQuery, Query()]) -> Response:
-    """Doubtful matches that nobody has ruled on, latest first."""
-    return _respond(store, doubtful_matches(store, query.limit), query)
-
-
-@router.post("/corrections")
-def correct(store: Db, ruling: Ruling) -> tuple[int, int]:
-    """Rule that two tracklets are, or are not, one vehicle. Returns the vehicles that they are then in."""
-    return correct_match(store, ruling.first, ruling.second, ruling.same)
 
 
 @router.post("/session", status_code=204)
@@ -65,6 +57,7 @@ def sign_out(request: Request, response: Response) -> None:
     response.delete_cookie(request.app.state.access.cookie(request)[0], httponly=True, samesite="strict")
 
 
-def _respond(store: Store, answer: Any, query: Zoned) -> Response:
+def json_response(store: Store, answer: Any, query: Zoned) -> Response:
+    """With its times in the zone that was asked for."""
     with store.reading() as connection:
         return Response(to_json(answer, site_zone(connection, query.timezone)), media_type="application/json")

@@ -106,18 +106,3 @@ class PhotographQuery(SimilarQuery):
     """The picture is one vehicle already."""
     box: str | None = None
     """The part to search for: left,top,right,bottom in pixels."""
-
-
-class ReviewQuery(Zoned):
-    limit: int = Field(100, ge=1, le=1000)
-
-
-class Ruling(BaseModel):
-    """A person's word on two tracklets."""
-
-    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
-
-    first: int
-    second: int
-    same: bool | None
-    """null withdraws an earlier ruling."""

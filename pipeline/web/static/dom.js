@@ -30,21 +30,38 @@ export function show(element, ...children) {
 
 /** Make an element's children match `items`. Unchanged ones stay, so pictures do not blink and focus is kept. */
 export function showEach(element, items, build) {
-  const old = new Map([...element.children].map((child) => [child.shows, child]));
+  const old = Map.groupBy(element.children, (child) => child.shows);
   const keys = items.map((item) => JSON.stringify(item));
-  const wanted = keys.map((key, index) => old.get(key) ?? Object.assign(build(items[index]), { shows: key }));
-  const kept = new Set(wanted);
-  [...element.children].forEach((child) => kept.has(child) || child.remove());
+  const wanted = keys.map((key, index) => old.get(key)?.pop() ?? Object.assign(build(items[index]), { shows: key }));
+  const restore = noteReadersPlace(element);
+  [...old.values()].flat().forEach((child) => child.remove());
   wanted.forEach(
     (child, i) => element.children[i] === child || element.insertBefore(child, element.children[i] ?? null),
   );
+  restore();
   return element;
+}
+
+/** Returns a function that gives the scroll positions and the focus to whatever has replaced their elements. */
+function noteReadersPlace(element) {
+  const all = (selector) => [element, ...element.querySelectorAll(selector)];
+  const scrolled = all(".scrolls").map((each) => [each.scrollLeft, each.scrollTop]);
+  const focused = document.activeElement;
+  const order = all("a, [tabindex]").indexOf(focused);
+  const hadFocus = element.contains(focused);
+  return () => {
+    all(".scrolls").forEach((each, index) => scrolled[index]?.some(Boolean) && each.scrollTo(...scrolled[index]));
+    // Not to another button: a second press would act on something else.
+    if (hadFocus && !focused.isConnected) all("a, [tabindex]")[Math.max(order, 0)]?.focus({ preventScroll: true });
+  };
 }
 
 export const notice = (title, ...more) => h("div.notice", {}, h("strong", {}, title), h("p", {}, more));
 
+/** `columns` maps each title to a function of the row. A title that starts with ">" is aligned right. */
 export function table(columns, rows) {
-  const cell = (tag, title, content) => h(title.startsWith(">") ? `${tag}.number` : tag, {}, content);
+  const cell = (tag, title, content) =>
+    h(title.startsWith(">") ? `${tag}.number` : tag, { "data-title": title.replace(">", "") }, content);
   const titles = Object.keys(columns);
   const head = h(
     "tr",
@@ -55,7 +72,7 @@ export function table(columns, rows) {
     h(
       "tr",
       {},
-      titles.map((title) => cell("td", title, columns[title](row) ?? "–")),
+      titles.map((title) => cell("td", title, columns[title](row))),
     ),
   );
   return h("div.scrolls", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));

@@ -1,12 +1,15 @@
 // Hearing of changes while a run is writing.
 
-const KINDS = ["sighting", "match", "merge", "erasure"];
+const KINDS = ["sighting", "crossing", "match", "merge", "erasure", "ruling", "rematch"];
 const LEAST_PAUSE_MS = 1000;
 const RETRY_MS = 3000;
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Calls `refresh` after changes. The slower it is, the less often, so that a busy site's page cannot hog the server. */
+/**
+ * Calls `refresh` after changes. The slower it is, the less often, so that a busy site's page cannot hog the server.
+ * Returns a function by which to report a change that has no event.
+ */
 export function followChanges(refresh) {
   let [source, stale, busy] = [null, false, false];
 
@@ -33,4 +36,5 @@ export function followChanges(refresh) {
 
   document.addEventListener("visibilitychange", connect);
   connect();
+  return changed;
 }

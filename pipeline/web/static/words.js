@@ -9,6 +9,21 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 const DAY = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
 export const day = (time) => DAY.format(new Date(time.slice(0, 10)));
 
+export const moment = (time) => `${day(time)}, ${clock(time)}`;
+
+/** Either end may be open. */
+export function period(start, end) {
+  if (!start || !end) return start ? `From ${moment(start)}` : `Until ${moment(end)}`;
+  return `${moment(start)} to ${day(end) === day(start) ? clock(end) : moment(end)}`;
+}
+
+/** An id as it is typed, or copied from a card. */
+export function vehicleId(typed) {
+  const id = typed.match(/^\s*(?:vehicle)?[\s#]*(\d+)\s*$/i)?.[1];
+  if (!id) throw new Error(`a vehicle's id is the number on its card, such as 3 or #3, and not “${typed}”`);
+  return id;
+}
+
 export function duration(seconds) {
   if (seconds == null) return null;
   if (Math.abs(seconds) < 100) return `${seconds.toFixed(1)} s`;

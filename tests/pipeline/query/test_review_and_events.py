@@ -2,11 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pipeline.identity.corrections import correct_match
+from pipeline.identity.corrections import ConflictError, correct_match
+from pipeline.identity.rematch import match_again
 from pipeline.job.retention import erase_before, erase_vehicles
 from pipeline.query.events import last_event_id, read_events
 from pipeline.query.overview import describe_site
-from pipeline.query.review import doubtful_matches
+from pipeline.query.review import doubtful_matches, list_corrections
 from reid.errors import InputError
 from tests.pipeline.traffic import Traffic, at
 
@@ -29,6 +30,28 @@ def test_the_queue_holds_doubtful_pairs_until_they_are_ruled_on(store):
     assert queue() == []
     correct_match(store, *pairs[0.6], same=None)
     assert queue() == [(0.6, True)]
+
+
+def test_a_ruling_is_refused_if_another_was_made_since_its_maker_looked(store):
+    Traffic(store).drive(("west", 0, 5), ("mid", 20, 25))
+    correct_match(store, 2, 1, same=True, expected=None)
+    for same, expected in ((False, None), (True, None), (None, False)):
+        with pytest.raises(ConflictError, match="already ruled on this: one vehicle"):
+            correct_match(store, 1, 2, same, expected=expected)
+    assert [ruling.as_command() for ruling in list_corrections(store, vehicle=2)] == ["same 1 2"]
+    correct_match(store, 1, 2, None, expected=True)
+    with pytest.raises(ConflictError, match="has withdrawn"):
+        correct_match(store, 1, 2, None, expected=True)
+
+
+def test_a_ruling_or_a_rematch_that_changes_only_the_queue_sends_an_event(store):
+    traffic = Traffic(store)
+    traffic.match(traffic.see("west", 0, 5), traffic.see("mid", 20, 25), 0.3)
+    start = last_event_id(store)
+    match_again(store)
+    assert doubtful_matches(store) == []
+    correct_match(store, 1, 2, same=False)
+    assert [(event.kind, event.other_id) for event in read_events(store, start)] == [("rematch", None), ("ruling", 1)]
 
 
 def test_events_resume_without_gap_or_repeat_or_else_say_so(store):

@@ -1,9 +1,9 @@
 // The cameras and the roads between them, with arrows for a journey or for flows.
 
-import { site } from "./api.js";
-import { svg } from "./dom.js";
+import { site } from "../api.js";
+import { svg } from "../dom.js";
 import { layOut } from "./layout.js";
-import { cameraColour } from "./parts.js";
+import { cameraColour } from "./labels.js";
 
 const RADIUS = 11;
 const LONGEST_NAME = 18;
@@ -12,10 +12,13 @@ const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const along = ([a, b, c], t) =>
   [0, 1].map((axis) => (1 - t) ** 2 * a[axis] + 2 * t * (1 - t) * b[axis] + t ** 2 * c[axis]);
 
-/** `arrows` have a from, a to, a width, and perhaps a label and title. `marks` gives the text inside some cameras. */
-export function cameraMap({ width, height, arrows, marks }) {
+/**
+ * `arrows` have a from, a to, a width, and perhaps a label and title.
+ * `marks` gives the text inside some cameras, and `ties` are pairs of cameras whose views overlap.
+ */
+export function cameraMap({ width, height, arrows, marks, ties = [] }) {
   const { points, metresPerUnit } = layOut(site, width, height, site.cameras.length > 12 ? 30 : 46);
-  const roads = site.links.map(([a, b]) => svg("path.road", { d: `M${points.get(a)}L${points.get(b)}` }));
+  const between = (name) => (ends) => svg(name, { d: `M${ends.map((id) => points.get(id)).join("L")}` });
   const drawn = arrows.filter(({ from, to }) => from !== to && points.has(from) && points.has(to));
   const courses = drawn.map((arrow) => course(arrow, drawn, points));
   const names = new Map([...points.keys()].map((id) => [id, namePlate(id, points, width)]));
@@ -33,7 +36,8 @@ export function cameraMap({ width, height, arrows, marks }) {
   return svg(
     "svg.map",
     { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Camera map" },
-    roads,
+    site.links.map(between("path.road")),
+    ties.map(between("path.tie")),
     drawn.map((arrow, index) => arrowShape(arrow, courses[index])),
     cameras,
     labels(

@@ -1,0 +1,23 @@
+// Links to an answer as a file.
+
+import { apiUrl, site } from "../api.js";
+import { h } from "../dom.js";
+
+const stamp = (time) => time.slice(0, 19).replace("T", "_").replaceAll(":", "").replace(/00$/, "");
+
+/** Such as flows_car_2026-03-02_0800_to_0900. An end that was left open is that of the footage. */
+export function fileName(path, question, start, end) {
+  const ends = [start ?? question.since ?? site.footage_start, end ?? question.until ?? site.footage_end];
+  const [first, last] = ends.map((time) => time && stamp(time));
+  const span = first && last && `${first}_to_${last.replace(first.slice(0, 11), "")}`;
+  return [path.replace("/", "-"), question.colour, question.class, span].filter(Boolean).join("_");
+}
+
+/** `start` and `end` are the period of the answer, where that is known. */
+export function downloads(path, question, { start, end, mapped = true } = {}) {
+  const name = fileName(path, question, start, end);
+  const file = (label, format, suffix) =>
+    h("a", { href: apiUrl(path, { ...question, format }), download: `${name}.${suffix}` }, label);
+  const located = mapped && site.cameras.some((camera) => camera.latitude != null);
+  return h("span.downloads", {}, file("CSV", "csv-excel", "csv"), located && file("GeoJSON", "geojson", "geojson"));
+}

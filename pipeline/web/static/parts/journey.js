@@ -1,0 +1,169 @@
+// One vehicle's journey, in a panel beside a list.
+
+import { get, latestOnly, site } from "../api.js";
+import { h, notice, show, showEach, toast } from "../dom.js";
+import { go, here, link } from "../place.js";
+import { capital, count, duration, moment, secondsBetween, vehicleId } from "../words.js";
+import { rule, ruleClass, rulingButton, verdictPill, withdrawButton } from "./corrections.js";
+import { downloads } from "./downloads.js";
+import { field } from "./filters.js";
+import { isOverlap, routeMap, strip, sureness, timeline } from "./journey-figures.js";
+import { cameraChip, crop, evidenceBars, failure, routeOf, vehicleName } from "./labels.js";
+import { player } from "./player.js";
+
+const SECTIONS = { heading, strip, timeline, evidence, player, corrections };
+
+/** The panel shows the vehicle that the address names as `open`. `onOpen` is told its present id. */
+export function journeyPanel(onOpen) {
+  const element = h("aside.journey", { "aria-label": "Journey", tabindex: -1, hidden: true });
+  let opened;
+
+  const load = latestOnly(
+    (answer) => {
+      element.hidden = !answer;
+      showEach(element, answer ? sections(...answer) : [], ([name, data]) => SECTIONS[name](data));
+      if (answer && opened !== here().open) (element.scrollTo(0, 0), element.focus());
+      opened = here().open;
+      onOpen(answer?.[0].id);
+    },
+    (error) => {
+      element.hidden = false;
+      const gone = notice("No such vehicle", `There is no vehicle ${here().open}. It may have been erased.`);
+      show(element, closeButton(), error.status === 404 ? gone : failure(error));
+    },
+  );
+
+  async function ask(typed) {
+    const journey = await get(`vehicles/${vehicleId(typed)}`);
+    const more = [get("corrections", { vehicle: journey.id }), get(`vehicles/${journey.id}/recorded`)];
+    return Promise.all([journey, ...more]);
+  }
+
+  return { element, refresh: () => load(here().open ? ask(here().open) : Promise.resolve()) };
+}
+
+/** Each is drawn again only when its own data changes, so a vehicle that is still in view does not disturb typing. */
+function sections(journey, rulings, recorded) {
+  const { id, vehicle_class, best_tracklet_id, visits } = journey;
+  const passes = visits.filter((visit) => recorded.includes(visit.tracklet_id));
+  return [
+    ["heading", journey],
+    ["strip", visits],
+    ["timeline", journey],
+    ["evidence", { visits, rulings }],
+    ["player", passes.map(({ tracklet_id, camera, entered_at }) => ({ tracklet_id, camera, entered_at }))],
+    ["corrections", { id, vehicle_class, tracklet: best_tracklet_id, rulings }],
+  ];
+}
+
+const closeButton = () => h("button.close", { "aria-label": "Close", onclick: () => go({ open: null }) }, "×");
+
+function heading(journey) {
+  const facts = {
+    "First seen": moment(journey.first_seen),
+    Duration: duration(secondsBetween(journey.first_seen, journey.last_seen)),
+    "Seen by": count(new Set(journey.visits.map((visit) => visit.camera)).size, "camera"),
+    Distance: journey.distance_metres && `${Math.round(journey.distance_metres).toLocaleString("en")} m`,
+    "Average speed": journey.speed_kmh && `${Math.round(journey.speed_kmh)} km/h`,
+  };
+  const fact = ([name, value]) => (value ? h("div", {}, h("dt", {}, name), h("dd", {}, value)) : null);
+  return h(
+    "header",
+    {},
+    h("h2", {}, `Vehicle ${journey.id}`),
+    vehicleName(journey),
+    journey.in_view && h("span.pill.good", {}, "In view"),
+    h("span.spacer"),
+    downloads(`vehicles/${journey.id}`, {}, { start: journey.first_seen, end: journey.last_seen }),
+    h("a.button", { href: link({ view: "search", tracklet: journey.best_tracklet_id }) }, "Find similar"),
+    closeButton(),
+    h("dl.facts", {}, Object.entries(facts).map(fact)),
+  );
+}
+
+function evidence({ visits, rulings }) {
+  const hops = visits.filter((visit) => visit.previous_tracklet_id).map((visit) => hop(visit, visits, rulings));
+  const none = h("p.quiet", {}, "No other sighting has been matched to this one.");
+  return h(
+    "div.halves",
+    {},
+    h("section", {}, h("h3", {}, "Route"), routeMap(visits)),
+    h("section", {}, h("h3", {}, "Evidence for each match"), hops.length ? hops : none),
+  );
+}
+
+function hop(visit, visits, rulings) {
+  const pair = [visit.previous_tracklet_id, visit.tracklet_id];
+  const before = visits.find((other) => other.tracklet_id === pair[0]);
+  const onPair = ({ first, second }) => [first, second].every((each) => pair.includes(each?.tracklet_id));
+  const ruled = rulings.find(onPair)?.same ?? null;
+  const route = routeOf(before.camera, visit.camera);
+  route.classList.toggle("together", isOverlap(visit));
+  return h(
+    "div.hop",
+    {},
+    h("div.line", {}, route, isOverlap(visit) && h("span.quiet", {}, "on the same spot at the same time")),
+    h(
+      "div.line",
+      {},
+      sureness(visit),
+      visit.speed_kmh != null && h("span.quiet", {}, `${Math.round(visit.speed_kmh)} km/h`),
+      h("span.spacer"),
+      !ruled && rulingButton("button.small", "Confirm", () => rule(...pair, true, ruled)),
+      rulingButton("button.small", "Reject", () => rule(...pair, false, ruled)),
+    ),
+    evidenceBars(visit.evidence),
+  );
+}
+
+function corrections({ id, vehicle_class, tracklet, rulings }) {
+  const onClass = rulings.find((ruling) => !ruling.second);
+  const onchange = async ({ target }) => {
+    await ruleClass(onClass?.first.tracklet_id ?? tracklet, target.value, onClass?.vehicle_class);
+    target.value = vehicle_class; // if it was refused; otherwise this section is drawn again
+  };
+  const option = (name) => h("option", { selected: name === vehicle_class }, name);
+  const other = h("input", { placeholder: "id", size: 8, required: true, autocomplete: "off" });
+
+  async function join(event) {
+    event.preventDefault();
+    try {
+      const found = await get(`vehicles/${vehicleId(other.value)}`);
+      if (found.id === id) throw new Error(`that is already part of vehicle ${id}`);
+      await rule(tracklet, found.best_tracklet_id, true);
+    } catch (error) {
+      toast(capital(error.message));
+    }
+  }
+
+  return h(
+    "section.corrections",
+    {},
+    h("h3", {}, "Corrections"),
+    h(
+      "form.fields",
+      { onsubmit: join },
+      field("Its class", h("select", { onchange }, site.classes.map(option))),
+      field("The same as vehicle", other),
+      h("button", {}, "Join"),
+    ),
+    rulings.map((ruling) => rulingLine(ruling, id)),
+  );
+}
+
+function rulingLine(ruling, own) {
+  const tracklet = ({ tracklet_id, vehicle_id, camera }) => [
+    crop(tracklet_id),
+    cameraChip(camera),
+    vehicle_id !== own && h("a", { href: link({ ...here(), open: vehicle_id }) }, `#${vehicle_id}`),
+  ];
+  return h(
+    "div.line.ruling",
+    {},
+    verdictPill(ruling),
+    ruling.second && [ruling.first, ruling.second].map(tracklet),
+    h("span.spacer"),
+    h("time.quiet", {}, moment(ruling.made_at)),
+    withdrawButton(ruling),
+  );
+}

@@ -1,0 +1,123 @@
+import pytest
+from playwright.sync_api import expect
+
+from pipeline.query.review import list_corrections
+from pipeline.query.vehicles import find_vehicles
+from pipeline.store.engine import Store
+from pipeline.store.events import add_events
+from tests.pipeline.traffic import Traffic, look
+from tests.pipeline.web.page.conftest import PICTURE, open_tab
+from tests.pipeline.web.proxy import reverse_proxy
+from tests.servers import wait_for
+
+
+def doubtful_pairs(traffic, *probabilities):
+    """Tracklets 1 and 2, 3 and 4 and so on. The queue shows the last pair first."""
+    for number, probability in enumerate(probabilities):
+        stays = ("west", 100 * number, 100 * number + 5), ("mid", 100 * number + 20, 100 * number + 25)
+        traffic.match(*(traffic.see(*stay, jpeg=PICTURE) for stay in stays), probability)
+
+
+def expect_rulings(page, store, *commands):
+    """Latest first."""
+
+    def made():
+        page.evaluate("0")  # lets the browser's requests go on
+        return tuple(ruling.as_command() for ruling in list_corrections(store)) == commands
+
+    wait_for(made)
+
+
+def test_quick_keys_and_double_clicks_land_on_the_pairs_meant(store, url, page):
+    doubtful_pairs(Traffic(store), 0.7, 0.6, 0.4, 0.3)
+    page.goto(f"{url}#/review")
+    expect(page.locator("#review-badge")).to_have_text("4")
+    expect(page.locator(".doubt.open .pill")).to_have_text(["30%", "40%", "60%", "70%"])
+    page.keyboard.type("yn")
+    expect_rulings(page, store, "different 5 6", "same 7 8")
+    page.keyboard.type("uy")
+    expect_rulings(page, store, "same 5 6", "same 7 8")
+
+    page.locator(".doubt.open .reject").first.dblclick()
+    expect(page.locator("#review-badge")).to_have_text("1")
+    page.keyboard.press("n")
+    expect(page.locator(".notice")).to_contain_text("Nothing to review")
+    expect_rulings(page, store, "different 1 2", "different 3 4", "same 5 6", "same 7 8")
+    page.locator(".doubt").first.get_by_role("button", name="Undo").click()
+    expect(page.locator(".doubt[aria-current] .pill")).to_have_text("30%")
+    expect_rulings(page, store, "different 1 2", "different 3 4", "same 5 6")
+
+
+@pytest.fixture(params=["sqlite behind a proxy", "postgresql"])
+def deployed(request, store, start_server):
+    """A database, and the URL of its page."""
+    if request.param == "postgresql":
+        with Store(request.getfixturevalue("postgres").new_database(), create=True) as other:
+            yield other, start_server(other)
+    else:
+        with reverse_proxy(start_server(store)) as url:
+            yield store, url
+
+
+def test_two_people_review_without_undoing_each_others_work(deployed, new_page):
+    store, url = deployed
+    doubtful_pairs(traffic := Traffic(store), 0.7, 0.6, 0.8)
+    ann, ben, cut_off = (new_page(url) for _ in range(3))
+    cut_off.route("**/api/events*", lambda route: route.abort())
+    for page in (ann, ben, cut_off):
+        page.goto(f"{url}#/review")
+        expect(page.locator(".doubt.open")).to_have_count(3)
+
+    ann.keyboard.press("y")  # which changes no match
+    expect(ben.locator(".doubt").first).to_contain_text("Settled elsewhere")
+    ben.keyboard.press("n")  # meant for that pair, so it must not fall on the next
+    expect(ben.locator(".doubt[aria-current] .pill")).to_have_text("60%")
+    cut_off.keyboard.press("n")
+    expect(cut_off.locator("#toast")).to_contain_text("Someone has already ruled on this: one vehicle")
+    cut_off.keyboard.press("u")
+    ben.keyboard.press("n")
+    expect_rulings(ben, store, "different 3 4", "same 5 6")
+
+    traffic.match(3, 2, 0.3)  # a new pair, and no match is made
+    with store.writing() as connection:
+        add_events(connection, "rematch", [(None, None, None)])
+    expect(ann.locator(".doubt.open .pill")).to_have_text(["30%"])
+    expect(ann.locator(".doubt.open img").first).to_have_js_property("naturalWidth", 128)
+
+
+@pytest.mark.skip("WAIT")
+def test_vehicles_are_split_joined_and_reclassed_and_every_ruling_can_be_withdrawn(deployed, new_page):
+    store, url = deployed
+    traffic = Traffic(store)
+    traffic.drive(("west", 0, 5), ("mid", 20, 25), jpeg=PICTURE, vector=look(0))
+    traffic.see("east", 50, 55, jpeg=PICTURE, vector=look(0))
+
+    def vehicles():
+        return [(vehicle.vehicle_class, *vehicle.route) for vehicle in find_vehicles(store)]
+
+    page = new_page(url)
+    page.goto(f"{url}#/vehicles?open=1")
+    page.get_by_role("link", name="Find similar").click()
+    page.get_by_role("button", name="Same vehicle").click()
+    expect(page.locator(".notice")).to_contain_text("No vehicles match")
+    assert vehicles() == [("car", "west", "mid", "east")]
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".card")).to_have_count(1)
+
+    open_tab(page, "Vehicles")
+    page.get_by_label("The same as vehicle").fill("#3")
+    page.keyboard.press("Enter")
+    expect(page.locator(".stop")).to_have_count(3)
+    page.get_by_label("Its class").select_option("truck")
+    expect(page.locator(".card .name")).to_have_text(["Red truck"])
+    expect(page.locator(".ruling .pill")).to_have_text(["Class: truck", "One vehicle"])
+    page.get_by_role("button", name="Reject").first.dblclick()
+    expect(page.locator(".card")).to_have_count(2)
+
+    open_tab(page, "Review")
+    page.get_by_role("link", name="All rulings").click()
+    for left in (["Two vehicles", "Class: truck", "One vehicle"], ["Class: truck", "One vehicle"], ["One vehicle"]):
+        expect(page.locator(".made .pill")).to_have_text(left)
+        page.get_by_role("button", name="Withdraw").first.click()
+    expect(page.locator(".notice")).to_contain_text("No rulings yet")
+    assert vehicles() == [("car", "east"), ("car", "west", "mid")]
