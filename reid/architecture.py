@@ -18,6 +18,10 @@ class _Shared(Settings):
     """The attention modules to keep. A branch whose module is left out still runs without it."""
     whitening: int | None = Field(default=None, ge=1, le=4096)
     """Project the concatenated heads to this many numbers, fitted after training. The papers do not."""
+    classes: tuple[str, ...] = ()
+    """Give the network a head that tells these apart, learned from the `class` column of a `crops.csv`."""
+    colours: tuple[str, ...] = ()
+    """The same, from the `colour` column."""
 
     @property
     def deep(self) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from reid.models import BranchedNetwork
 
-FORMAT_VERSION = 1  # raise it when an older release could not read the file, and keep reading every earlier version
+FORMAT_VERSION = 2  # raise it when an older release could not read the file, and keep reading every earlier version
 SHIPPED = {name: Path(__file__).parent / "weights" / f"{name}.safetensors" for name in ("mcf-light", "dmnr-light")}
 _METADATA_KEY = "crosscam"
 _CALIBRATION = "calibration."  # begins the names of the tensors that are no weights
@@ -72,8 +72,11 @@ class Checkpoint:
                 digest.update(name.encode() + file.get_tensor(name).tobytes())
         return digest.hexdigest()[:16]
 
-    def load(self) -> BranchedNetwork:
-        """The network in evaluation mode. Every layer must be there, in its shape, and nothing else."""
+    def load(self, *, logits: bool = False) -> BranchedNetwork:
+        """The network in evaluation mode. Every layer must be there, in its shape, and nothing else.
+
+        With `logits`, those of its classes and colours follow the descriptor.
+        """
         from safetensors.torch import load_file
 
         from reid.models import build_network
@@ -86,6 +89,7 @@ class Checkpoint:
             network.load_state_dict({name: tensors[name] for name in tensors if not name.startswith(_CALIBRATION)})
         except RuntimeError as error:
             raise self._misfit(error) from None
+        network.appends_logits = logits
         return network.eval()
 
     def calibrated_layers(self) -> list[str]:
@@ -94,13 +98,13 @@ class Checkpoint:
             names = sorted(file.keys())
         return [name.removeprefix(_CALIBRATION) for name in names if name.startswith(_CALIBRATION)]
 
-    def load_eight_bit(self) -> nn.Module:
+    def load_eight_bit(self, *, logits: bool = False) -> nn.Module:
         """The network with its calibrated layers rounded."""
         from reid.models.eight_bit import EightBitNetwork
 
         with safe_open(self.path, "torch") as file:
             calibration = {layer: file.get_tensor(_CALIBRATION + layer) for layer in self.calibrated_layers()}
-        network = self.load()
+        network = self.load(logits=logits)
         try:
             return EightBitNetwork(network, calibration)
         except ValueError as error:

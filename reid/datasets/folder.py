@@ -19,7 +19,8 @@ from reid.images import list_images
 
 log = logging.getLogger(__name__)
 
-_COLUMNS = ("file", "vehicle", "camera", "tracklet", "start", "end")
+_COLUMNS = ("file", "vehicle", "camera")
+_TRACK_COLUMNS = ("tracklet", "start", "end")  # all or none. With them, the labels are a tracker's, and may be wrong.
 _NAME = re.compile(r"(?P<vehicle>.+)_cam(?P<camera>[^_]+)(_\d+)?", re.IGNORECASE)
 
 
@@ -61,17 +62,19 @@ def _read_table(table: Path) -> list[Sample]:
     try:
         filled = ([cell.strip() for cell in row] for row in rows if "".join(row).strip())
         header = [name.lower() for name in next(filled, [])]
-        if missing := [name for name in _COLUMNS if name not in header]:
-            raise ValueError(f"the header lacks {', '.join(missing)}. Expected {','.join(_COLUMNS)}, with commas.")
+        needed = _COLUMNS + _TRACK_COLUMNS * any(name in header for name in _TRACK_COLUMNS)
+        if missing := [name for name in needed if name not in header]:
+            raise ValueError(f"the header lacks {', '.join(missing)}. Expected {','.join(needed)}, with commas.")
         for row in filled:
             cells = dict(zip(header, row, strict=False))
-            if empty := [name for name in _COLUMNS if not cells.get(name)]:
+            if empty := [name for name in needed if not cells.get(name)]:
                 raise ValueError(f"no value for {', '.join(empty)}")
-            file, vehicle, camera, tracklet, start, end = (cells[name] for name in _COLUMNS)
-            if any(row[len(header) :]) or not -math.inf < float(start) <= float(end) < math.inf:
+            span = (float(cells["start"]), float(cells["end"])) if "start" in cells else None
+            if any(row[len(header) :]) or (span and not -math.inf < span[0] <= span[1] < math.inf):
                 raise ValueError("expected one value for each column, and start and end as Unix seconds, in order")
-            path = table.parent / file.replace("\\", "/")
-            samples.append(Sample(path, vehicle, camera, tracklet, (float(start), float(end))))
+            path = table.parent / cells["file"].replace("\\", "/")
+            names = (cells.get(column, "").lower() for column in ("class", "colour"))
+            samples.append(Sample(path, cells["vehicle"], cells["camera"], cells.get("tracklet"), span, *names))
     except (ValueError, csv.Error) as error:
         raise InputError(f"{table}, line {rows.line_num}: {error}") from None
     present = [sample for sample in samples if sample.path.is_file()]

@@ -13,3 +13,6 @@ class Sample:
     """Shared by the images of one pass of a vehicle through one view."""
     span: tuple[float, float] | None = None
     """The track's first and last moment in Unix seconds. Only labels that a tracker made have one."""
+    vehicle_class: str = ""
+    colour: str = ""
+    """Empty if not labelled, as is the class."""

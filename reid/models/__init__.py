@@ -19,4 +19,5 @@ def build_network(architecture: Architecture, size: tuple[int, int], *, imagenet
         branches = dmnr_branches(architecture, backbone)
     if (stripes := max(len(branch.heads) for branch in branches)) > backbone.map_size[0]:
         raise InputError(f"an input {size[0]} pixels high is too small to cut into {stripes} stripes")
-    return BranchedNetwork(backbone.trunk, branches, architecture.head_width, architecture.whitening)
+    names = len(architecture.classes) + len(architecture.colours)
+    return BranchedNetwork(backbone.trunk, branches, architecture.head_width, architecture.whitening, names)

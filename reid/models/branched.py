@@ -40,7 +40,9 @@ class Branch(nn.Module):
 class BranchedNetwork(nn.Module):
     """Normalised images (N, 3, H, W) in, descriptors (N, D) out. Descriptors are not scaled to unit length."""
 
-    def __init__(self, trunk: nn.Sequential, branches: Sequence[Branch], width: int, whitening: int | None) -> None:
+    def __init__(
+        self, trunk: nn.Sequential, branches: Sequence[Branch], width: int, whitening: int | None, names: int = 0
+    ) -> None:
         super().__init__()
         self.trunk = trunk
         self.branches = nn.ModuleList(branches)
@@ -48,11 +50,16 @@ class BranchedNetwork(nn.Module):
         self.head_width = width
         # Fitted in closed form after training, never by gradient.
         self.whitening = nn.Linear(self.head_count * width, whitening).requires_grad_(False) if whitening else None
+        self.naming = nn.Linear(self.head_count * width, names) if names else None
+        """A logit for each class, then for each colour."""
+        self.appends_logits = False
+        """Whether the output has those logits after the descriptor, so that one pass gives both."""
 
     def heads(self, images: Tensor) -> Tensor:
         shared = self.trunk(images)
         return torch.stack([head for branch in self.branches for head in branch(shared)], 1)  # (N, heads, width)
 
     def forward(self, images: Tensor) -> Tensor:
-        descriptor = self.heads(images).flatten(1)
-        return descriptor if self.whitening is None else self.whitening(descriptor)
+        heads = self.heads(images).flatten(1)
+        descriptor = heads if self.whitening is None else self.whitening(heads)
+        return torch.cat([descriptor, self.naming(heads)], 1) if self.naming and self.appends_logits else descriptor

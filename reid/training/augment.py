@@ -12,6 +12,7 @@ LOW_RESOLUTION_PIXELS = 16, 64  # on a side
 JPEG_QUALITY = 30, 90
 BLUR_SIGMA = 0.003, 0.02  # of the picture's side
 ERASED_SIDE = 0.15, 0.5  # of the picture's side
+HAZE_SHARE, HAZE_LEVEL, HAZE_BLUE = 0.4, (70, 190), 0.2  # the most of the picture; its grey level; its most log gain
 WHITE_BALANCE, SATURATION, GAMMA = 0.25, 0.6, 1.1  # the largest log gains, at `colour: 1`
 
 
@@ -23,6 +24,8 @@ def augment(image: Image, settings: Augmentation, random: Generator) -> Image:
         image = _warp(image, settings, random)
     if settings.exposure_stops or settings.colour:
         image = _relight(image, settings, random)
+    if settings.haze and random.random() < settings.haze:
+        image = _veil(image, random)
     if random.random() < settings.blur:
         sigma_x, sigma_y = random.uniform(*BLUR_SIGMA, 2) * image.shape[1::-1]
         image = np.asarray(cv2.GaussianBlur(image, (0, 0), sigmaX=sigma_x, sigmaY=sigma_y))
@@ -58,6 +61,13 @@ def _relight(image: Image, settings: Augmentation, random: Generator) -> Image:
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
     balance = np.diag([gain(WHITE_BALANCE) for _ in range(3)])
     return np.asarray(cv2.transform(cv2.LUT(image, curve.round().clip(0, 255).astype(np.uint8)), balance @ mixing))
+
+
+def _veil(image: Image, random: Generator) -> Image:
+    """As through mist or a dirty window: less contrast, and often a blue cast."""
+    share, blue = random.uniform(0, HAZE_SHARE), random.uniform(-0.3, 1) * HAZE_BLUE
+    airlight = random.uniform(*HAZE_LEVEL) * np.exp([-blue, 0, blue])
+    return np.asarray(cv2.transform(image, np.column_stack([(1 - share) * np.eye(3), share * airlight])))
 
 
 def _degrade(image: Image, random: Generator) -> Image:

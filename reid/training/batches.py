@@ -9,10 +9,12 @@ from numpy.random import Generator, default_rng
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from reid.checkpoint import Description
 from reid.errors import InputError
 from reid.images import read_image
 from reid.preprocessing import Preprocessing
 from reid.training.augment import augment
+from reid.training.losses import UNLABELLED
 from reid.training.recipe import Recipe
 from reid.training.vehicles import Vehicles
 
@@ -24,20 +26,26 @@ class TrainingBatch(NamedTuple):
     """(P * K,): for the whole batch."""
     doubtful: Tensor
     """bool (P * K, vehicles): the labels that must not be treated as negatives."""
+    names: Tensor
+    """(n, 2): the index of each image's class and colour, or `UNLABELLED`."""
 
 
 class Batches(Dataset[TrainingBatch | InputError]):
     """Indexed by step. Process `rank` of `processes` decodes only its own share of each batch."""
 
     def __init__(
-        self, vehicles: Vehicles, recipe: Recipe, preprocessing: Preprocessing, rank: int = 0, processes: int = 1
+        self, vehicles: Vehicles, recipe: Recipe, description: Description, rank: int = 0, processes: int = 1
     ) -> None:
         batch = recipe.batch
         if len(vehicles) < batch.vehicles:
             raise InputError(f"the data has {len(vehicles)} vehicles, fewer than batch.vehicles ({batch.vehicles})")
         if batch.vehicles % processes:
             raise InputError(f"batch.vehicles ({batch.vehicles}) cannot be split evenly among {processes} processes")
-        self._vehicles, self._recipe, self._preprocessing = vehicles, recipe, preprocessing
+        self._vehicles, self._recipe, self._preprocessing = vehicles, recipe, description.preprocessing
+        self._classes, self._colours = (
+            {name: index for index, name in enumerate(names)}
+            for names in (description.architecture.classes, description.architecture.colours)
+        )
         share = batch.vehicles // processes * batch.images
         self._slots = range(rank * share, (rank + 1) * share)
         visits = np.ones(len(vehicles))
@@ -45,6 +53,10 @@ class Batches(Dataset[TrainingBatch | InputError]):
             visits = np.ceil([len(images) / batch.images for images in vehicles.images])
         if recipe.balance:
             per_source = np.bincount(vehicles.source, visits)
+            if recipe.balance is not True:
+                if len(recipe.balance) != len(per_source):
+                    raise InputError(f"balance has {len(recipe.balance)} shares, for {len(per_source)} data folders")
+                per_source = per_source / recipe.balance
             visits *= (per_source.max() / per_source).round()[vehicles.source]
         self._visits = visits.astype(int)
         self.per_epoch: int = math.ceil(self._visits.sum() / batch.vehicles)
@@ -75,7 +87,11 @@ class Batches(Dataset[TrainingBatch | InputError]):
             for slot, image in resized.items()
         ]
         doubtful = np.stack([self._vehicles.doubtful(vehicle) for vehicle in chosen])
-        arrays = np.stack(images), np.repeat(chosen, count), doubtful.repeat(count, axis=0)
+        names = [
+            (self._classes.get(sample.vehicle_class, UNLABELLED), self._colours.get(sample.colour, UNLABELLED))
+            for sample in samples[self._slots.start : self._slots.stop]
+        ]
+        arrays = np.stack(images), np.repeat(chosen, count), doubtful.repeat(count, axis=0), np.array(names)
         return TrainingBatch(*map(torch.from_numpy, arrays))
 
     def _plan(self, random: Generator) -> list[list[int]]:
@@ -85,7 +101,7 @@ class Batches(Dataset[TrainingBatch | InputError]):
         order: list[int] = []
         for vehicle in random.permutation(np.repeat(np.arange(len(left)), left)):
             if left[vehicle]:
-                companions = random.permutation(np.flatnonzero(self._vehicles.seen_with(vehicle)))
+                companions = random.permutation(np.flatnonzero(self._vehicles.companions(vehicle)))
                 group = [vehicle, *companions[left[companions] > 0][: self._recipe.batch.together - 1]]
                 left[group] -= 1
                 order += group

@@ -9,10 +9,10 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from reid.checkpoint import Description
 from reid.models import BranchedNetwork
-from reid.preprocessing import Preprocessing
 from reid.training.batches import TrainingBatch, normalise
-from reid.training.losses import Objective
+from reid.training.losses import Objective, naming_loss
 from reid.training.processes import Processes
 from reid.training.recipe import Recipe, Schedule
 
@@ -36,14 +36,20 @@ def half_precision(device: torch.device) -> torch.dtype | None:
 class _Graph(nn.Module):
     """Everything that has gradients, as the one module that DistributedDataParallel wants."""
 
-    def __init__(self, network: BranchedNetwork, objective: Objective, half: torch.dtype | None) -> None:
+    def __init__(
+        self, network: BranchedNetwork, objective: Objective, half: torch.dtype | None, naming: float, classes: int
+    ) -> None:
         super().__init__()
         self.network, self.objective, self.half_type = network, objective, half
+        self._naming_weight, self._classes = naming, classes
 
-    def forward(self, images: Tensor, labels: Tensor, doubtful: Tensor) -> dict[str, Tensor]:
+    def forward(self, images: Tensor, labels: Tensor, doubtful: Tensor, names: Tensor) -> dict[str, Tensor]:
         with torch.autocast(images.device.type, self.half_type, enabled=self.half_type is not None):
             heads = self.network.heads(images)
         losses: dict[str, Tensor] = self.objective(heads.float(), labels, doubtful)
+        if self.network.naming:
+            logits = self.network.naming(heads.float().flatten(1))
+            losses["naming"] = self._naming_weight * naming_loss(logits, names, self._classes)
         return losses
 
 
@@ -52,17 +58,18 @@ class Learner:
         self,
         network: BranchedNetwork,
         recipe: Recipe,
-        preprocessing: Preprocessing,
+        description: Description,
         vehicles: int,
         steps_per_epoch: int,
         processes: Processes,
     ) -> None:
         self.step = 0
-        self._schedule, self._preprocessing, self._steps_per_epoch = recipe.schedule, preprocessing, steps_per_epoch
+        self._schedule, self._steps_per_epoch = recipe.schedule, steps_per_epoch
+        self._preprocessing = description.preprocessing
         self._device = device = processes.device
         half = half_precision(device) if recipe.mixed_precision else None
         objective = Objective(recipe.loss, network.head_count, network.head_width, vehicles, processes)
-        self._graph = _Graph(network, objective, half)
+        self._graph = _Graph(network, objective, half, recipe.loss.naming, len(description.architecture.classes))
         self._graph.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._frozen = network.trunk[: recipe.schedule.frozen].requires_grad_(False)
         self.result = copy.deepcopy(network) if recipe.schedule.averaging else network
@@ -78,12 +85,12 @@ class Learner:
 
     def learn(self, batch: TrainingBatch) -> dict[str, Tensor]:
         """Take one step. The losses stay on the device, so that the next batch is queued without waiting for them."""
-        images, labels, doubtful = (tensor.to(self._device, non_blocking=True) for tensor in batch)
+        images, *labels = (tensor.to(self._device, non_blocking=True) for tensor in batch)
         self._graph.train()
         self._frozen.eval()
         for group in self._optimiser.param_groups:
             group["lr"] = learning_rate(self._schedule, self.step, self._steps_per_epoch)
-        losses: dict[str, Tensor] = self._forward(normalise(images, self._preprocessing), labels, doubtful)
+        losses: dict[str, Tensor] = self._forward(normalise(images, self._preprocessing), *labels)
         self._optimiser.zero_grad()
         torch.autograd.backward(self._scaler.scale(torch.stack(list(losses.values())).sum()))
         self._scaler.step(self._optimiser)

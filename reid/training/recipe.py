@@ -26,7 +26,7 @@ class Batch(Settings):
     """K, for each vehicle."""
     together: PositiveInt = 4
     """Draw tracked vehicles in groups of up to this many that were in one view at once. They share light and
-    background, so only the vehicle itself tells them apart."""
+    background, so only the vehicle itself tells them apart. Others are grouped by colour, if that is labelled."""
 
 
 class Loss(Settings):
@@ -37,11 +37,18 @@ class Loss(Settings):
     margin: NonNegativeFloat = 1.2
     triplet_on: Literal["heads", "descriptor"] = "heads"
     label_smoothing: ProperFraction = 0.0
+    classified_folders: PositiveInt | None = None
+    """Give cross-entropy to only the first so many data folders. It needs many visits to each vehicle."""
+    contrastive: NonNegativeFloat = 0.0
+    """The weight of a softmax over the batch's cosines. Unlike the hardest triplet, it bears unlike views."""
+    temperature: PositiveFloat = 0.1
+    naming: NonNegativeFloat = 1.0
+    """The weight of the class and colour heads' cross-entropy, where the network and the data have them."""
 
     @model_validator(mode="after")
     def _something_to_learn(self) -> Self:
-        if not (self.cross_entropy or self.triplet):
-            raise ValueError("both losses have the weight 0")
+        if not (self.cross_entropy or self.triplet or self.contrastive):
+            raise ValueError("cross_entropy, triplet and contrastive all have the weight 0")
         return self
 
 
@@ -65,7 +72,7 @@ class Schedule(Settings):
 
 class Augmentation(Settings):
     flip: Fraction = 0.5
-    """A probability, as are `blur`, `low_resolution` and `erase`."""
+    """A probability, as are `haze`, `blur`, `low_resolution` and `erase`."""
     crop: float = Field(default=0.0, ge=0, le=0.8)
     """The most that is cut from the height and from the width, as a share of each."""
     pad: Fraction = 0.0
@@ -76,6 +83,7 @@ class Augmentation(Settings):
     """The most that a picture is darkened. It is brightened by up to half as much."""
     colour: float = Field(default=0.0, ge=0, le=1)
     """The strength of changes in white balance, saturation and contrast. Hue is left alone: it identifies."""
+    haze: Fraction = 0.0
     blur: Fraction = 0.0
     low_resolution: Fraction = 0.0
     erase: Fraction = 0.0
@@ -93,8 +101,8 @@ class Recipe(Settings):
     augmentation: Augmentation = Augmentation()
     fewest_images: PositiveInt = 1
     """Leave out vehicles with fewer images. A tracklet with one crop shows nothing of how a vehicle changes."""
-    balance: bool = False
-    """Repeat the vehicles of smaller data folders, so that each folder fills the same share of an epoch."""
+    balance: bool | tuple[PositiveFloat, ...] = False
+    """Repeat the vehicles of smaller data folders, so that each folder fills the same share of an epoch, or these."""
     mixed_precision: bool = True
     """16-bit arithmetic on CUDA, and on processors that have bfloat16."""
     hold_out: float = Field(default=0.0, ge=0, le=0.5)

@@ -57,11 +57,12 @@ def run_training(
     vehicles, description = Vehicles(kept), describe(recipe)
     folder = RunFolder(out, recipe, provenance(recipe, data, kept))
     with join_processes(device) as processes:
-        batches = Batches(vehicles, recipe, description.preprocessing, processes.rank, processes.count)
+        batches = Batches(vehicles, recipe, description, processes.rank, processes.count)
         state = folder.saved_state()
         processes.wait_for_all()  # so that none mistakes the leader's first files for someone else's
         network = starting_network(recipe, description)
-        learner = Learner(network, recipe, description.preprocessing, len(vehicles), batches.per_epoch, processes)
+        classified = int((vehicles.source < (recipe.loss.classified_folders or len(sets))).sum())
+        learner = Learner(network, recipe, description, classified, batches.per_epoch, processes)
         if workers is None:
             workers = min(MAX_WORKERS, core_count() // processes.count) if processes.device.type == "cuda" else 0
         run = _Run(recipe, description, batches, learner, task, folder, processes, workers)
@@ -70,7 +71,7 @@ def run_training(
         with folder.claimed() if processes.leads else nullcontext():
             run.learn(save_seconds)
             if processes.leads:
-                run.finish(Batches(vehicles, recipe, description.preprocessing))
+                run.finish(Batches(vehicles, recipe, description))
     return folder.model
 
 

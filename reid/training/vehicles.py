@@ -15,10 +15,6 @@ from reid.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# A tracker may split one vehicle in two, or fail to link it between cameras. Past this gap, a generous trip across a
-# site, two of its vehicles are taken to differ.
-DOUBT_SECONDS = 600.0
-
 
 def read_training_folder(root: Path, fewest_images: int = 1) -> list[Sample]:
     """The training images of VeRi-776, of VehicleID or of a folder of crops, told apart by layout."""
@@ -50,6 +46,8 @@ class Vehicles:
                 grouped[source, sample.vehicle].append(sample)
         self.images = list(grouped.values())
         self.source = np.array([source for source, _ in grouped])
+        self._tracked = np.array([bool(images[0].span) for images in self.images])
+        self._colour = np.unique(["", *(images[0].colour for images in self.images)], return_inverse=True)[1][1:]
         cameras: dict[str | None, int] = {}
         tracks = {
             (vehicle, cameras.setdefault(image.camera, len(cameras)), *image.span)
@@ -65,19 +63,30 @@ class Vehicles:
 
     def seen_with(self, vehicle: int) -> NDArray[np.bool_]:
         """For every vehicle: was it in one view with this one at one moment? Then it is certainly another."""
-        return self._near(vehicle, 0.0, same_camera=True)
-
-    def doubtful(self, vehicle: int) -> NDArray[np.bool_]:
-        """For every vehicle: might it be this one, under another label?"""
-        return self._near(vehicle, DOUBT_SECONDS, same_camera=False) & ~self.seen_with(vehicle)
-
-    def _near(self, vehicle: int, seconds: float, *, same_camera: bool) -> NDArray[np.bool_]:
         found = np.zeros(len(self), bool)
         for track in np.flatnonzero(self._vehicle == vehicle):
-            near = (self._start <= self._end[track] + seconds) & (self._end >= self._start[track] - seconds)
-            if same_camera:
-                near &= self._camera == self._camera[track]
-            found[self._vehicle[near]] = True
-        found[vehicle] = False
-        found &= self.source == self.source[vehicle]
-        return found
+            at_once = (self._start <= self._end[track]) & (self._end >= self._start[track])
+            found[self._vehicle[at_once & (self._camera == self._camera[track])]] = True
+        return found & self._others(vehicle)
+
+    def doubtful(self, vehicle: int) -> NDArray[np.bool_]:
+        """For every vehicle: might it be this one, under another label?
+
+        A tracker gives a new label to a vehicle that it loses or that comes back, however much later.
+        """
+        doubtful = ~(self.seen_with(vehicle) if self._tracked[vehicle] else self._others(vehicle))
+        doubtful[vehicle] = False
+        return doubtful
+
+    def companions(self, vehicle: int) -> NDArray[np.bool_]:
+        """For every vehicle: is it certainly another, but in the same light or of the same colour?"""
+        if self._tracked[vehicle]:
+            return self.seen_with(vehicle)
+        alike: NDArray[np.bool_] = (self._colour == self._colour[vehicle]) & (self._colour > 0)
+        return alike & self._others(vehicle)
+
+    def _others(self, vehicle: int) -> NDArray[np.bool_]:
+        """Of its own set. Telling sets apart would teach the look of their cameras, not of their vehicles."""
+        others: NDArray[np.bool_] = self.source == self.source[vehicle]
+        others[vehicle] = False
+        return others

@@ -3,6 +3,7 @@ import torch
 from reid.models import build_network
 from reid.training import learner
 from reid.training.processes import Processes
+from reid.training.start import describe
 from reid.training.validation import raw_descriptors
 
 
@@ -11,7 +12,7 @@ def test_a_run_without_loss_scaling_resumes_on_a_device_that_needs_it(tiny, monk
         monkeypatch.setattr(learner, "half_precision", lambda device: half)
         recipe = tiny("mixed_precision=true")
         network = build_network(recipe.architecture, recipe.preprocessing.size)
-        return learner.Learner(network, recipe, recipe.preprocessing, 4, 1, Processes(torch.device("cpu")))
+        return learner.Learner(network, recipe, describe(recipe), 4, 1, Processes(torch.device("cpu")))
 
     resumed = new_learner(torch.float16)
     resumed.restore(new_learner(None).state() | {"step": 7})
