@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from detectors.detector import likely, vehicle_confidence
 from reid.runtime import Floats, Image, Window
@@ -41,12 +41,18 @@ def thumbnail_of(image: Image, input_size: tuple[int, int]) -> Image:
     return np.asarray(cv2.resize(image, (across, down), interpolation=cv2.INTER_AREA), np.uint8)
 
 
+def changed_cells(thumbnail: Image, reference: Image) -> Image:
+    """A mask."""
+    still = cv2.inRange(cv2.absdiff(thumbnail, reference), (0,) * 3, (STILL_LEVELS - 1,) * 3)
+    return np.asarray(cv2.bitwise_not(still), np.uint8)
+
+
 def changed_tiles(
     thumbnail: Image, reference: Image, input_size: tuple[int, int], sizes: Sequence[tuple[int, int]]
 ) -> list[Tile]:
     """Tiles that cover all that differs: none if nothing does, and the whole picture if that is cheaper."""
     width, height = input_size
-    changed = cv2.bitwise_not(cv2.inRange(cv2.absdiff(thumbnail, reference), (0,) * 3, (STILL_LEVELS - 1,) * 3))
+    changed = changed_cells(thumbnail, reference)
     if not changed.any():
         return []
     around = cv2.dilate(changed, np.ones((2 * MARGIN_CELLS + 1,) * 2, np.uint8))
@@ -67,7 +73,15 @@ def changed_tiles(
     return tiles
 
 
-@dataclass(frozen=True)
+def uncut(candidates: Floats, window: ArrayLike, size: tuple[int, int], pixel: float = 1) -> NDArray[np.bool_]:
+    """Which boxes lie clear of those borders of `window` that cross a picture of `size`. `pixel` is the detector's."""
+    low, high = np.reshape(window, (2, 2))
+    from_low = (candidates[:, :2] > low + CUT_PIXELS * pixel) | (low == 0)
+    from_high = (candidates[:, 2:4] < high - CUT_PIXELS * pixel) | (high == size)
+    return np.asarray((from_low & from_high).all(axis=1))
+
+
+@dataclass
 class Layer:
     """The detector's result for one tile, laid over those before it."""
 
@@ -78,26 +92,27 @@ class Layer:
     below: Layer | None
     whole: Callable[[], Future[Floats]] | None
     """Runs the detector on the whole picture after all. Like `below`, it is None if the tile is the whole picture."""
+    _candidates: Floats | None = field(default=None, init=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
-    @cached_property
+    @property
     def candidates(self) -> Floats:
         """For the whole picture. A standing vehicle that the tile cuts keeps its earlier box."""
+        with self._lock:  # on Python 3.11, `cached_property` has one lock for all cameras
+            if self._candidates is None:
+                self._candidates = self._overlaid()
+                self.below = self.whole = None  # lets their pixels go
+            return self._candidates
+
+    def _overlaid(self) -> Floats:
         found = likely(self.result.result())
         found[:, :4] += np.tile(self.tile.window[:2], 2)
         if self.below is None or self.whole is None:
             return found
-        earlier, change = self.below.candidates, self.tile.change
-        kept = earlier[~self._holds(earlier)]
+        earlier, (window, change) = self.below.candidates, self.tile
+        kept = earlier[~uncut(earlier, window, self.size)]
         # Of a long, plain vehicle only the ends change as it moves, and no tile shows all of it.
-        stirred = ((kept[:, :2] < np.add(change[2:], CELL)) & (kept[:, 2:4] > np.subtract(change[:2], CELL))).all(
-            axis=1
-        )
-        if (vehicle_confidence(kept[stirred]) >= BELIEVED).any():
+        stirred = (kept[:, :2] < np.add(change[2:], CELL)) & (kept[:, 2:4] > np.subtract(change[:2], CELL))
+        if (vehicle_confidence(kept[stirred.all(axis=1)]) >= BELIEVED).any():
             return likely(self.whole().result())
-        return np.vstack([kept, found[self._holds(found)]])
-
-    def _holds(self, candidates: Floats) -> NDArray[np.bool_]:
-        low, high = np.reshape(self.tile.window, (2, 2))
-        from_low = (candidates[:, :2] > low + CUT_PIXELS) | (low == 0)
-        from_high = (candidates[:, 2:4] < high - CUT_PIXELS) | (high == self.size)
-        return np.asarray((from_low & from_high).all(axis=1))
+        return np.vstack([kept, found[uncut(found, window, self.size)]])

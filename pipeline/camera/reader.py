@@ -3,14 +3,18 @@
 import queue
 import threading
 from contextlib import closing
+from typing import TypeAlias
 
 from detectors import Detector
-from pipeline.camera.motion_gate import MotionGate, PendingDetections
 from pipeline.camera.queues import POLL_SECONDS, put_unless
+from pipeline.camera.scanner import PendingDetections, Scanner, Scene
 from pipeline.camera.source import read_camera
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.stream_monitor import Reading
+from pipeline.camera.tracklet_builder import saved_scene
 from pipeline.camera.workload import Workload
+
+_Item: TypeAlias = tuple[Reading, PendingDetections | None, Scene]
 
 
 class Reader:
@@ -18,14 +22,14 @@ class Reader:
 
     def __init__(self, workload: Workload, detector: Detector, stopwatch: Stopwatch, ahead: int) -> None:
         self._workload, self._stopwatch = workload, stopwatch
-        self._gate = MotionGate(workload.camera, detector)
-        self._queue: queue.Queue[tuple[Reading, PendingDetections | None] | BaseException] = queue.Queue(ahead)
+        self._scanner = Scanner(workload.camera, detector, saved_scene(workload.cursor))
+        self._queue: queue.Queue[_Item | BaseException] = queue.Queue(ahead)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._read, name=f"read {workload.camera.id}", daemon=True)
         self._thread.start()
 
-    def next(self) -> tuple[Reading, PendingDetections | None] | None:
-        """A reading, with its frame's look; None if none comes soon. Raises `StopIteration` after the last."""
+    def next(self) -> _Item | None:
+        """A reading, its detections and the scene; None if none comes soon. Raises `StopIteration` after the last."""
         try:
             item = self._queue.get(timeout=POLL_SECONDS)
         except queue.Empty:
@@ -45,7 +49,9 @@ class Reader:
                 while not self._closed.is_set():
                     with self._stopwatch("decode"):
                         reading = next(readings)
-                        pending = self._gate.examine(reading.frame) if reading.frame else None
-                    put_unless(self._closed, self._queue, (reading, pending))
+                        pending = self._scanner.examine(reading.frame) if reading.frame else None
+                        if reading.coverage and not reading.frame:
+                            self._scanner.pause()
+                    put_unless(self._closed, self._queue, (reading, pending, self._scanner.scene))
         except BaseException as error:
             put_unless(self._closed, self._queue, error)

@@ -13,8 +13,8 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from detectors import Detector
-from pipeline.camera.motion_gate import View
 from pipeline.camera.queues import put_unless
+from pipeline.camera.view import View
 from pipeline.camera.worker import follow_camera
 from pipeline.camera.workload import Workload
 from pipeline.values.updates import Update

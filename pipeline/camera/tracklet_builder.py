@@ -4,12 +4,12 @@ import functools
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import supervision as sv
 from pydantic import TypeAdapter, ValidationError, with_config
 
-from pipeline.camera.motion_gate import PendingDetections
+from pipeline.camera.scanner import PendingDetections, Scene
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.tracklets import make_tracklet, tracklet_key
 from pipeline.crops import selection
@@ -34,9 +34,19 @@ class _State:
     crops: dict[int, list[Crop]] = field(default_factory=dict)
     reported: dict[int, float] = field(default_factory=dict)
     size: tuple[int, int] = (1, 1)
+    scene: Scene = field(default_factory=Scene)
+    """The scanner's, as of the last cursor."""
 
 
 _STATE, _CROPS = TypeAdapter(_State), TypeAdapter(list[Crop], config=EXACT_JSON)
+
+
+def saved_scene(cursor: Cursor | None) -> Scene:
+    """What the camera's scanner had learned."""
+    with suppress(ValidationError):
+        if cursor:
+            return _STATE.validate_json(cursor.tracker).scene
+    return Scene()
 
 
 class TrackletBuilder:
@@ -48,11 +58,11 @@ class TrackletBuilder:
         self._state = _State()
         self._left_off = cursor  # kept until the video reaches it: footage that arrived late comes first
 
-    def cursor(self, before: float | None = None) -> Cursor:
+    def cursor(self, scene: Scene, before: float | None = None) -> Cursor:
         """The state from which to take the frame at time `before`, or whatever clip comes next."""
         if self._left_off and (before is None or before > self._left_off.time):
             return self._left_off
-        state = self._state
+        state = replace(self._state, scene=scene)
         crops = {
             tracklet_key(self._camera, track): _CROPS.dump_json(state.crops[track.number])
             for track in state.tracker.tracks

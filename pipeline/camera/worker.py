@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from detectors import Detector
 from pipeline.camera.background import BackgroundSampler
-from pipeline.camera.motion_gate import PendingDetections
 from pipeline.camera.reader import Reader
+from pipeline.camera.scanner import PendingDetections, Scene
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.stream_monitor import STALE_SECONDS, Reading
 from pipeline.camera.tracklet_builder import TrackletBuilder
@@ -35,7 +35,7 @@ def follow_camera(
     Whatever goes wrong costs only the rest of one clip, or a few seconds of a live camera.
     """
     stopwatch = Stopwatch()
-    worker = _Worker(workload, detector, embedder, stopwatch)
+    worker = _Worker(workload, embedder, stopwatch)
     while True:
         try:
             if (remaining := worker.remaining()) and not stop.is_set():
@@ -59,10 +59,11 @@ def _feed(worker: "_Worker", reader: Reader, stop: threading.Event) -> Iterator[
 class _Worker:
     """Decides what to send, and when."""
 
-    def __init__(self, workload: Workload, detector: Detector, embedder: Embedder, stopwatch: Stopwatch) -> None:
+    def __init__(self, workload: Workload, embedder: Embedder, stopwatch: Stopwatch) -> None:
         self._camera, self._live = workload.camera, workload.stretches is None
-        self._workload, self._detector, self._embedder, self._stopwatch = workload, detector, embedder, stopwatch
+        self._workload, self._embedder, self._stopwatch = workload, embedder, stopwatch
         self._pixels, self._has_failed = VideoPixels(), False
+        self._scene = Scene()
         self._ended = 0  # stretches
         self._now = self._sent = -math.inf
         self._saved = time.monotonic()
@@ -78,24 +79,24 @@ class _Worker:
         stretches = self._workload.stretches[self._ended :]
         return replace(self._workload, stretches=stretches) if stretches else None
 
-    def take(self, reading: Reading, pending: PendingDetections | None) -> Iterator[Update]:
+    def take(self, reading: Reading, pending: PendingDetections | None, scene: Scene) -> Iterator[Update]:
         if reading.outage:
             self._outage = reading.outage
             yield self._update(outage=reading.outage)
         if not (coverage := reading.coverage):
             return
         is_new = not self._coverage or coverage.clip is not self._coverage.clip
-        self._coverage = coverage
+        self._coverage, self._scene = coverage, scene
         now = coverage.clip.start + pending.frame.seconds if pending else None
         # A recording's coverage is where it will resume, so it is only ever sent with the state that goes with it.
         if pending is None or is_new or (pending.refreshed and time.monotonic() > self._saved + CURSOR_SECONDS):
             self._saved = time.monotonic()
             flushed = self._builder.flush(self._now) if self._live and coverage.finished else ()
-            yield self._update(flushed, coverage, None if self._live else self._builder.cursor(now))
+            yield self._update(flushed, coverage, None if self._live else self._builder.cursor(scene, now))
             self._ended += pending is None
         if pending and now is not None:
             self._pixels.see(pending.frame, now)
-            found = pending.vehicles(self._detector)
+            found = pending.vehicles()
             tracklets = self._builder.see(pending, found, coverage.clip)
             self._sampler.see(pending.frame, now, found.xyxy)
             self._now, self._delay = max(self._now, now), reading.delay
@@ -123,7 +124,7 @@ class _Worker:
         self._has_failed, problem = True, f"examining it failed ({error!r})"
         cursor, tracklets = None, []
         with suppress(Exception):
-            cursor = None if self._live else self._builder.cursor()
+            cursor = None if self._live else self._builder.cursor(self._scene)
             tracklets = self._builder.close()
         self._start_afresh()
         coverage, self._coverage = self._coverage, None

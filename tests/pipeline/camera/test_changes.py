@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from detectors import Detector
 from pipeline.camera.changes import TILE_SIZES, Layer, Tile, changed_tiles, thumbnail_of
-from pipeline.camera.motion_gate import MotionGate
+from pipeline.camera.scanner import Scanner
 from pipeline.config import Camera
 from pipeline.video.frame import Frame
 from tests.footage import BrightBoxes
@@ -64,9 +64,9 @@ def test_a_tile_replaces_what_it_holds_and_leaves_what_it_cuts_or_misses():
 
 def test_a_long_plain_vehicle_is_followed_although_only_its_ends_change():
     detector = Detector("boxes", ("car",), BrightBoxes(), 640, tiles=True)
-    gate = MotionGate(Camera(id="a", source="a.mp4"), detector)
+    scanner = Scanner(Camera(id="a", source="a.mp4"), detector)
     for step in range(10):
         image = np.full((*SIZE[::-1], 3), 60, np.uint8)
         image[100:150, 40 + 12 * step : 240 + 12 * step] = image[280:300, 600 - 10 * step : 630 - 10 * step] = 240
-        pending = gate.examine(Frame(av.VideoFrame.from_ndarray(image, "rgb24"), step + 1, step / 5))
-        assert sorted(pending.vehicles(detector).xyxy[:, 0]) == [40 + 12 * step, 600 - 10 * step]
+        pending = scanner.examine(Frame(av.VideoFrame.from_ndarray(image, "rgb24"), step + 1, step / 5))
+        assert sorted(pending.vehicles().xyxy[:, 0]) == [40 + 12 * step, 600 - 10 * step]

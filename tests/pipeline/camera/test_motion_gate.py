@@ -10,7 +10,7 @@ import pytest
 import supervision as sv
 
 from detectors import Detector, load_detector
-from pipeline.camera.motion_gate import MotionGate
+from pipeline.camera.scanner import Scanner
 from pipeline.config import Camera
 from pipeline.video.frame import Frame
 from tests.footage import BrightBoxes
@@ -34,11 +34,11 @@ def pictures(data):
 @pytest.mark.parametrize("region", [None, LOWER_RIGHT])
 @pytest.mark.parametrize("size", [(352, 288), (1280, 1046)])
 def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, region, size):
-    examiners = [MotionGate(Camera(id="a", source="a.mp4", region=region), detector) for detector in detectors]
+    scanners = [Scanner(Camera(id="a", source="a.mp4", region=region), detector) for detector in detectors]
     overlaps = []
     for number, picture in enumerate(pictures, 1):
-        pendings = [gate.examine(Frame(picture.reformat(*size), number, number)) for gate in examiners]
-        expected, found = (pending.vehicles(detector) for pending, detector in zip(pendings, detectors, strict=True))
+        pendings = [scanner.examine(Frame(picture.reformat(*size), number, number)) for scanner in scanners]
+        expected, found = (pending.vehicles() for pending in pendings)
         overlaps += sv.box_iou_batch(expected.xyxy[expected.confidence > 0.5], found.xyxy).max(axis=1).tolist()
         assert np.abs(pendings[0].thumbnail.astype(int) - pendings[1].thumbnail).mean() < 4
     assert len(overlaps) >= 8
@@ -46,11 +46,11 @@ def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, reg
 
 
 def test_the_device_is_sent_unscaled_frames_but_not_the_still_ones(detectors, pictures):
-    gate = MotionGate(Camera(id="a", source="a.mp4", region=LOWER_RIGHT), detectors[1])
+    scanner = Scanner(Camera(id="a", source="a.mp4", region=LOWER_RIGHT), detectors[1])
     frames = [Frame(pictures[index], number, number / 5) for number, index in enumerate((0, 0, 1), 1)]
     with mock.patch.object(runner := detectors[1].runner, "submit", wraps=runner.submit) as submit:
         for frame in frames:
-            gate.examine(frame).vehicles(detectors[1])
+            scanner.examine(frame).vehicles()
     sent = [call.args[0] for call in submit.call_args_list]
     assert [(cut.image.shape, cut.window, cut.size) for cut in sent] == [
         ((288, 352, 3), (77, 92, 352, 288), (416, 288))
@@ -59,9 +59,9 @@ def test_the_device_is_sent_unscaled_frames_but_not_the_still_ones(detectors, pi
 
 def test_a_detector_whose_size_is_no_multiple_of_a_cell_is_given_all_of_each_frame():
     runner = BrightBoxes()
-    gate = MotionGate(Camera(id="a", source="a.mp4"), Detector("boxes", ("car",), runner, (300, 300)))
+    scanner = Scanner(Camera(id="a", source="a.mp4"), Detector("boxes", ("car",), runner, (300, 300)))
     with mock.patch.object(runner, "submit", wraps=runner.submit) as submit:
         for number in (1, 2):
             picture = av.VideoFrame.from_ndarray(np.full((90, 160, 3), 40 * number, np.uint8), "rgb24")
-            gate.examine(Frame(picture, number, number / 5))
+            scanner.examine(Frame(picture, number, number / 5))
     assert [call.args[0].shape for call in submit.call_args_list] == [(300, 300, 3)] * 2

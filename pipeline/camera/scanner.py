@@ -1,0 +1,157 @@
+"""From a camera's frames to detections, through panes that are chosen from the traffic seen so far."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+import supervision as sv
+
+from detectors import Detector
+from pipeline.camera.changes import Layer, changed_cells, uncut
+from pipeline.camera.haze import Haze
+from pipeline.camera.layout import Layout, choose_layout
+from pipeline.camera.motion_gate import MotionGate
+from pipeline.camera.probes import PROBE_SIZE, probes
+from pipeline.camera.traffic_map import TrafficMap
+from pipeline.camera.view import Pane, View, extent
+from pipeline.config import Camera
+from pipeline.video.decoding import slot
+from pipeline.video.frame import Converter, Frame
+from reid.runtime import Image
+
+REFRESH_SECONDS = 5.0  # the whole picture is examined this often all the same; on street clips 2 s was no better
+HAZE_SIZE = 192, 108  # of the picture on which haze is measured
+FEW_SPOTS = 60  # until the map has this many, it is brought up to date every second, and not only at a refresh
+MAX_PROBES = 24  # in one review
+EAGER_REVIEWS, EAGER_MISSES = 4, 4  # the first reviews go on until so many probes have found nothing new; later, one
+NEWS = 1.2, 1000  # a layout is chosen again once the sightings have grown by this factor, or by this number
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that a scanner has learned. One that is given it carries on, from a refresh, as if never stopped."""
+
+    traffic: TrafficMap = field(default_factory=TrafficMap)
+    layout: Layout = ()
+    usual: Pane | None = None
+    """What the settings and the frame's size gave when the layout was chosen. If that changes, the layout is void."""
+    chosen_at: int = 0
+    """The count of sightings."""
+    reviews: int = 0
+
+
+@dataclass(frozen=True)
+class PendingDetections:
+    """A frame on its way through the detector."""
+
+    frame: Frame
+    view: View
+    thumbnail: Image
+    vehicles: Callable[[], sv.Detections]
+    """Waits for the boxes."""
+    refreshed: bool
+    """It owes nothing to earlier frames but the scene, so a recording can resume here."""
+
+
+class Scanner:
+    """For one camera, on the thread that decodes it.
+
+    It learns at moments that the video fixes, and first waits for the frames before, so timing changes no result.
+    """
+
+    def __init__(self, camera: Camera, detector: Detector, scene: Scene | None = None) -> None:
+        self._camera, self._detector = camera, detector
+        self.scene = scene or Scene()
+        self._converter = Converter()
+        self._haze = Haze()
+        self._gates: list[MotionGate] = []
+        self._last: PendingDetections | None = None
+        self._before: Image | None = None  # the thumbnail before the last, if they can be compared
+        self._unlearned: list[Callable[[], sv.Detections]] = []
+
+    def examine(self, frame: Frame) -> PendingDetections:
+        """Start detection."""
+        if self._last and (self._last.view.frame_size != frame.size or frame.number <= self._last.frame.number):
+            self.pause()
+        last = self._last
+        view = last.view if last else self._open(frame.size)
+        refreshed = not last or _crossed(last.frame, frame, REFRESH_SECONDS)
+        if last and (refreshed or (len(self.scene.traffic) < FEW_SPOTS and _crossed(last.frame, frame, 1.0))):
+            self._review(last)
+        if refreshed:
+            self._haze = Haze.of(self._converter.rgb(frame, HAZE_SIZE))
+        gates = {gate.pane: gate for gate in self._gates}
+        self._gates = [gates.get(pane) or MotionGate(pane, self._detector) for pane in self.scene.layout]
+        self._before = last.thumbnail if last and not refreshed and self._gates[0].pane in gates else None
+        vehicles = self._detect(frame, view, self._gates, refreshed)
+        if not self._camera.detector_size:
+            self._unlearned.append(vehicles)
+        self._last = PendingDetections(frame, view, self._gates[0].thumbnail, vehicles, refreshed)
+        return self._last
+
+    def pause(self) -> None:
+        """The clip has ended. Bring the scene up to date, so that a later run can take the next."""
+        if self._last:
+            self._review(self._last)
+        self._last = None
+
+    def _open(self, frame_size: tuple[int, int]) -> View:
+        view = View(self._camera, self._detector, frame_size)
+        usual = Pane(view.window, view.input_size)
+        if self.scene.usual != usual or self._camera.detector_size:
+            self.scene = replace(self.scene, layout=(usual,), usual=usual, chosen_at=0)
+        return view
+
+    def _detect(
+        self, frame: Frame, view: View, gates: Sequence[MotionGate], afresh: bool
+    ) -> Callable[[], sv.Detections]:
+        pixels = self._haze.removed(self._converter.rgb(frame)) if self._detector.runner.cuts else None
+        layers = {gate.pane: gate.examine(frame, pixels, self._haze, afresh) for gate in gates}
+        return functools.cache(functools.partial(_merged, layers, view, self._detector))
+
+    def _review(self, last: PendingDetections) -> None:
+        """Learn from the frames up to `last`."""
+        if not self._unlearned:
+            return
+        scene, traffic = self.scene, self.scene.traffic
+        for vehicles in self._unlearned:
+            traffic = traffic.including(vehicles(), last.frame.size)
+        self._unlearned = []
+        probed = self._probe(last, traffic)
+        self.scene = replace(scene, traffic=probed, reviews=scene.reviews + 1)
+        if len(probed) > len(traffic) or probed.sightings > min(NEWS[0] * scene.chosen_at, NEWS[1] + scene.chosen_at):
+            layout = choose_layout(probed, last.view, self._detector, scene.layout)
+            self.scene = replace(self.scene, layout=layout, chosen_at=probed.sightings)
+
+    def _probe(self, last: PendingDetections, traffic: TrafficMap) -> TrafficMap:
+        if self._before is None:
+            return traffic
+        changed, layout = changed_cells(last.thumbnail, self._before), self.scene.layout
+        size = self._detector.input_size(*PROBE_SIZE, max(PROBE_SIZE)) if self._detector.any_size else layout[0].size
+        misses = EAGER_MISSES if self.scene.reviews < EAGER_REVIEWS else 1
+        for pane in islice(probes(changed, last.vehicles(), layout, last.view, size, self.scene.reviews), MAX_PROBES):
+            found = self._detect(last.frame, last.view, [MotionGate(pane, self._detector)], afresh=True)()
+            known, traffic = traffic, traffic.including(found, last.frame.size)
+            misses -= len(traffic) <= len(known)
+            if not misses:
+                break
+        return traffic
+
+
+def _merged(layers: dict[Pane, Layer], view: View, detector: Detector) -> sv.Detections:
+    """One box for each vehicle in the region, whichever panes show it whole."""
+    candidates = []
+    for pane, layer in layers.items():
+        window = np.subtract(pane.window, np.tile(view.window[:2], 2))
+        scale = np.tile(np.divide(extent(pane.window), pane.size), 2)
+        found = layer.candidates.copy()
+        found[:, :4] = found[:, :4] * scale + np.tile(window[:2], 2)
+        candidates.append(found[uncut(found, window, extent(view.window), scale[0])])
+    vehicles = detector.boxes(np.vstack(candidates), extent(view.window), view.window)
+    return vehicles.select(view.zone.trigger(vehicles)) if view.zone else vehicles
+
+
+def _crossed(before: Frame, frame: Frame, seconds: float) -> bool:
+    return slot(before.seconds, 1 / seconds) != slot(frame.seconds, 1 / seconds)
