@@ -110,7 +110,7 @@ class MediaMtx:
 
     USER, PASSWORD = "viewer", "s3cr@t#pa%ss"
 
-    def __init__(self, folder, transport="tcp"):
+    def __init__(self, folder, transport="tcp", certificate=None):
         self.port, self.hls_port = free_port(), free_port()
         self._folder, self._publishers = Path(folder), []
         self.log, self._transport = self._folder / "mediamtx.log", transport
@@ -130,6 +130,13 @@ class MediaMtx:
             ],
             "paths": {"all_others": {}},
         }
+        if certificate:  # its key lies beside it
+            self.secure_ports = {"rtsps": free_port(), "rtmps": free_port()}
+            settings |= {"rtmp": True, "rtspEncryption": "optional", "rtmpEncryption": "strict"}
+            for kind in ("rtsp", "rtmp"):
+                settings[f"{kind}sAddress"] = f"127.0.0.1:{self.secure_ports[f'{kind}s']}"
+                settings[f"{kind}ServerCert"] = str(certificate)
+                settings[f"{kind}ServerKey"] = str(certificate.with_suffix(".key"))
         (self._folder / "mediamtx.yml").write_text(json.dumps(settings))
         self.start()
 

@@ -1,6 +1,7 @@
 """From a cameras file to settings, or to a message that says which line to change."""
 
 import re
+import ssl
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -28,6 +29,8 @@ def load_site(path: str | Path, *, find_sources: bool = True, **overrides: Any) 
         c if not find_sources or (remote and c.needs_environment) else _locate(document, i, c, folder)
         for i, c in enumerate(site.cameras)
     )
+    if find_sources:
+        cameras = (_locate_certificate(document, i, c, folder) for i, c in enumerate(cameras))
     located: dict[str, Any] = {"cameras": tuple(cameras)}
     if "db" in site.model_fields_set and "://" not in site.db and not site.db.startswith("${"):
         located["db"] = str(local_path(site.db, folder))
@@ -64,3 +67,16 @@ def _locate(document: Document, index: int, camera: Camera, folder: Path) -> Cam
     except InputError as error:
         raise InputError(document.describe(("cameras", index, "source"), str(error))) from None
     return camera.model_copy(update={"source": str(source)})
+
+
+def _locate_certificate(document: Document, index: int, camera: Camera, folder: Path) -> Camera:
+    if not camera.certificate:
+        return camera
+    path = local_path(camera.certificate, folder)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError as error:
+        not_pem = "it holds no certificate in PEM form. Convert a binary one with `openssl x509 -in FILE -out FILE.pem`"
+        problem = f"{path}: {not_pem if isinstance(error, ssl.SSLError) else error.strerror}"
+        raise InputError(document.describe(("cameras", index, "certificate"), problem)) from None
+    return camera.model_copy(update={"certificate": str(path)})

@@ -89,6 +89,8 @@ class Camera(Settings):
     """Seconds to add to this camera's times."""
     username: Text | None = None
     password: SecretStr | None = None
+    certificate: Text | None = None
+    """A PEM file to trust instead of the system's authorities: the camera's own certificate, or its authority's."""
     transport: Literal["tcp", "udp"] = "tcp"
     location: tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]] | None = None
     """Latitude and longitude."""

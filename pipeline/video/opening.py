@@ -15,6 +15,8 @@ from av.container import InputContainer
 
 from pipeline.config import Camera
 from pipeline.values.address import is_device
+from pipeline.video.playlists import PlaylistFetcher
+from pipeline.video.tls import Trust, check_certificate, find_trust
 from reid.errors import InputError
 from reid.images import MAX_PIXELS
 
@@ -22,28 +24,44 @@ OPEN_SECONDS = 10.0
 STALL_SECONDS = 5.0  # without a packet, before a connection is given up
 SEGMENTED_STALL_SECONDS = 30.0  # HLS sends nothing between segments, which can be 10 s long
 
+# Servers give segments any name. An address cannot lead to a local file whatever its segments are called.
+_ANY_SEGMENT_NAME = {"extension_picky": "0", "allowed_extensions": "ALL"}
+_SINGLE_REQUEST_FORMATS = ",".join(sorted(av.formats_available - {"hls", "dash"}))
+
 
 def open_file(path: Path) -> InputContainer:
     """Open a file that has a picture of a sane size."""
-    return _open(str(path.absolute()), {})  # a relative name with a colon would be taken for a protocol
+    options = _ANY_SEGMENT_NAME if path.suffix.lower() == ".m3u8" else {}
+    return _open(str(path.absolute()), options)  # a relative name with a colon would be taken for a protocol
 
 
 def open_address(camera: Camera) -> InputContainer:
     """Connect to a camera's URL or device. FFmpeg's errors hold the password: show only their `failure_cause`."""
-    address, format, options = camera.stream_url(), None, dict[str, str]()
-    if is_device(address):
-        address, format, options = device_arguments(address, sys.platform)
-    # FFmpeg's time-out only ends the thread that reads. Ours, which is punctual, comes first.
-    read_seconds = 2 + (SEGMENTED_STALL_SECONDS if address.startswith("http") else STALL_SECONDS)
-    # A short look at the stream leaves a short backlog.
-    options |= {"rtsp_transport": camera.transport, "analyzeduration": "500000"}
-    deadline = time.monotonic() + OPEN_SECONDS
+    trust, deadline = find_trust(camera, OPEN_SECONDS), time.monotonic() + OPEN_SECONDS
     try:
-        return _open(address, options, format=format, timeout=(OPEN_SECONDS, read_seconds))
+        return _connect(camera, trust)
     except av.FFmpegError:
         if time.monotonic() >= deadline:  # cut off in mid-handshake, RTSP blames whatever it was doing
             raise TimeoutError from None
+        check_certificate(camera, trust, STALL_SECONDS)
         raise
+
+
+def _connect(camera: Camera, trust: Trust) -> InputContainer:
+    address, format, options = camera.stream_url(), None, trust.ffmpeg_options() | _ANY_SEGMENT_NAME
+    if is_device(address):
+        address, format, options = device_arguments(address, sys.platform)
+    # FFmpeg's time-out only ends the thread that reads. Ours, which is punctual, comes first.
+    timeout = OPEN_SECONDS, 2 + (SEGMENTED_STALL_SECONDS if address.startswith("http") else STALL_SECONDS)
+    # A short look at the stream leaves a short backlog.
+    options |= {"rtsp_transport": camera.transport, "analyzeduration": "500000"}
+    if not address.startswith("https"):
+        return _open(address, options, format=format, timeout=timeout)
+    with suppress(av.ArgumentError):  # it is a playlist
+        return _open(address, options | {"format_whitelist": _SINGLE_REQUEST_FORMATS}, timeout=timeout)
+    fetcher = PlaylistFetcher(camera, trust, OPEN_SECONDS)
+    options |= {"http_persistent": "0", "http_multiple": "0"}  # both need connections of FFmpeg's own
+    return _open(fetcher.address, options, format="hls", timeout=timeout, io_open=fetcher.open)
 
 
 def device_arguments(device: str, platform: str) -> tuple[str, str, dict[str, str]]:
@@ -108,7 +126,7 @@ def failure_cause(error: Exception, camera: Camera) -> str:
     if error.errno == errno.EPROTONOSUPPORT:
         other = "udp" if camera.transport == "tcp" else "tcp"
         return f"the camera refuses {camera.transport.upper()}: set `transport: {other}` for it"
-    return str(error.strerror)
+    return str(error.strerror or type(error).__name__)
 
 
 def _open(address: str, options: dict[str, str], **arguments: Any) -> InputContainer:
