@@ -4,19 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from pipeline.config import Camera
 from pipeline.values.address import display_name
 from pipeline.values.updates import Clip, Coverage, Outage, OutageKind
 from pipeline.video.frame import Frame
 from pipeline.video.live import Arrival
+from pipeline.video.stillness import Stillness
 
 STALE_SECONDS = 2.0  # a frame that has waited longer is dropped, so that a vehicle is stored within 5 s of leaving
 GAP_SECONDS = 3.0  # between examined frames: long enough for a vehicle to pass unseen
 FROZEN_SECONDS = 75.0  # an empty scene can decode to one picture from keyframe to keyframe, which can be a minute
-FROZEN_LEVELS = 2  # of 255: less than any sensor's noise, and about what encoding one picture again changes
 _FROZEN = "the picture has stopped changing"
 
 
@@ -41,7 +38,7 @@ class StreamMonitor:
         self._first = 0, 0.0  # the number and the time of the clip's first frame
         self._observed = now  # until when
         self._arrived = self._changed = -math.inf
-        self._sample: NDArray[np.int16] = np.empty(0, np.int16)
+        self._stillness = Stillness()
         self._dropped = self._damaged = 0  # not yet put down to a clip
         self._unchanged: list[Coverage] = []  # the clips that have ended since the picture last changed
 
@@ -53,7 +50,7 @@ class StreamMonitor:
         stale = now - taken > STALE_SECONDS + arrival.delay
         self._dropped += arrival.skipped + stale
         self._damaged += arrival.damaged
-        if not self._is_as_before(frame):
+        if not self._stillness.is_as_before(frame):
             self._changed, self._unchanged = taken, []
         if taken - self._changed > FROZEN_SECONDS:
             yield from self._retract()
@@ -118,12 +115,3 @@ class StreamMonitor:
         if outage := self._outage:
             self._outage = None
             yield Reading(outage=replace(outage, end=max(time + self._camera.clock_offset, outage.start)))
-
-    def _is_as_before(self, frame: Frame) -> bool:
-        plane = frame.picture.planes[0]
-        rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
-        sample = rows[::7, : plane.width : 7].astype(np.int16)
-        if sample.shape == self._sample.shape and np.abs(sample - self._sample).max() <= FROZEN_LEVELS:
-            return True
-        self._sample = sample
-        return False

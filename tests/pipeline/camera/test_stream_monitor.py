@@ -1,6 +1,7 @@
 """What counts as observed on a live camera."""
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -118,15 +119,37 @@ def test_a_minute_of_stillness_is_an_empty_road():
     assert (watch.observed, watch.outages) == ([(0.25, 80)], [])
 
 
-@pytest.mark.parametrize(("noise", "kinds"), [(0, ["frozen"]), (3, [])])
-def test_through_a_real_encoder_a_stuck_picture_is_frozen_and_a_quiet_scene_is_not(tmp_path, noise, kinds):
+def clock(image, time, down=12):
+    return cv2.putText(image, f"08:{time // 60:02}:{time % 60:02}", (70, down), 0, 0.4, (255, 255, 255))
+
+
+def small_car(image, time, down):
+    return cv2.rectangle(image, (time * 8 % 160, down), (time * 8 % 160 + 8, down + 6), (255, 255, 255), -1)
+
+
+@pytest.mark.parametrize(
+    ("noise", "overlay", "kinds"),
+    [
+        (0, lambda image, _: image, ["frozen"]),
+        (0, clock, ["frozen"]),
+        (0, lambda image, time: clock(image, time, down=92), ["frozen"]),
+        (3, clock, []),
+        (0, lambda image, time: small_car(image, time, down=4), []),
+        (0, lambda image, time: small_car(image, time % 2, down=46), []),
+    ],
+)
+def test_through_a_real_encoder_a_stuck_picture_is_frozen_and_a_quiet_scene_is_not(tmp_path, noise, overlay, kinds):
     rng, watch = np.random.default_rng(0), Watch()
     still = picture(1, (160, 96)) * 0.8 + np.linspace(0, 40, 160)[:, None]
-    draw = lambda _: (still + rng.normal(0, noise, (96, 160, 1))).clip(0, 255).astype(np.uint8)  # noqa: E731
+
+    def draw(time):
+        return overlay((still + rng.normal(0, noise, (96, 160, 1))).clip(0, 255).astype(np.uint8), time)
+
     with open_file(write_video(tmp_path / "a.mp4", times=range(100), rate=1, draw=draw)) as container:
         for frame in decode_file(container, 5, Tally()):
             watch.arrive(frame)
     assert [kind for *_, kind in watch.outages] == kinds
+    assert sum(end - start for start, end in watch.observed) == (0 if kinds else 98)
 
 
 @given(st.lists(st.tuples(st.sampled_from(["fine", "late", "still", "pause", "lost"]), st.sampled_from([1, 5, 90]))))
