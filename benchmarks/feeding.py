@@ -1,4 +1,4 @@
-"""Simulated sightings as the updates that real cameras would send."""
+"""Simulated tracklets as the updates that real cameras would send."""
 
 import functools
 import math
@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.simulator import CLASSES, DIMENSION, EPOCH, Traffic
 from pipeline.config import Camera, Site
 from pipeline.identity.online import OnlineMatching
+from pipeline.matching.overlap.paths import ROAD_LEVEL
 from pipeline.matching.values import TrackletFeatures
 from pipeline.store.engine import Store
 from pipeline.store.runs import start_run
@@ -73,13 +74,21 @@ def _basis(dimension: int) -> Floats:
     return np.linalg.qr(np.random.default_rng(0).normal(size=(dimension, DIMENSION)))[0].astype(np.float32)
 
 
-def as_update(features: TrackletFeatures, boxes: int = 2, jpegs: tuple[bytes, ...] = (b"",)) -> Update:
-    """The tracklet's key is the sighting's id."""
-    times = np.linspace(features.start, features.end, boxes).tolist()
-    seen = tuple(Observation(at, CLIP, 1 + 5 * index, 9.0 * index, 90, 64, 48, 0.8) for index, at in enumerate(times))
+def as_update(features: TrackletFeatures, boxes: int | None = None, jpegs: tuple[bytes, ...] = (b"",)) -> Update:
+    """The tracklet's key is its id in the simulation. It has the boxes of its path, unless told how many."""
+    times = (
+        np.linspace(features.start, features.end, boxes)
+        if boxes
+        else features.start + features.path[:, 0].astype(float)
+    )
+    x, y, size = (np.interp(times - features.start, features.path[:, 0], column) for column in features.path.T[1:])
+    rows = np.column_stack([times, x - size / 2, y - ROAD_LEVEL * size, size]).tolist()
+    seen = tuple(
+        Observation(at, CLIP, 1 + 5 * index, x, y, side, side, 0.8) for index, (at, x, y, side) in enumerate(rows)
+    )
     tracklet = Tracklet(
         key=str(features.id),
-        sequence=1,
+        sequence=2 * len(features.path) + features.final,
         final=features.final,
         reported=float(features.reported),
         boxes=seen,

@@ -2,17 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from benchmarks.simulator import Traffic
-from pipeline.matching.chains import Constraints, TrackletSpan, build_chains
+from pipeline.matching.chains import Constraints, build_chains
 from pipeline.matching.hindsight import match_with_hindsight
-from pipeline.matching.matcher import Matcher
+from pipeline.matching.matcher import Matcher, hindsight_pace
 from pipeline.matching.priors import HORIZON_SECONDS
+from pipeline.matching.spans import TrackletSpan
 from pipeline.matching.values import Decision, Layout, TrackletFeatures
 from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
 
@@ -29,19 +30,21 @@ def match_afterwards(
 ) -> list[Decision]:
     """The decisions of a rematch."""
     batches = match_with_hindsight(
-        layout, DEFAULT_MIN_PROBABILITY, lambda: [sorted(tracklets, key=lambda s: s.start)], without=without
+        Matcher(layout, DEFAULT_MIN_PROBABILITY, hindsight_pace(len(layout.locations)), without),
+        lambda: [sorted(tracklets, key=lambda s: s.start)],
     )
     return [decision for batch in batches for decision in batch]
 
 
-def journeys(tracklets: Sequence[TrackletFeatures], decisions: Iterable[Decision]) -> list[list[int]]:
+def journeys(tracklets: Sequence[TrackletFeatures], decisions: Collection[Decision]) -> list[list[int]]:
     """Tracklet ids by vehicle, as the store would assemble them."""
     spans = {s.id: TrackletSpan(s.start, s.end, s.camera, s.id) for s in tracklets}
     accepted = {(d.predecessor, d.tracklet): d.probability for d in decisions if d.predecessor and d.accepted}
-    return build_chains(spans, accepted, Constraints())
+    fused = {(f.other, d.tracklet): f.probability for d in decisions for f in d.fusions if f.accepted}
+    return build_chains(spans, accepted, fused, Constraints())
 
 
-def identity_errors(traffic: Traffic, decisions: Iterable[Decision]) -> int:
+def identity_errors(traffic: Traffic, decisions: Collection[Decision]) -> int:
     """Tracklets under the wrong id, once found and true vehicles are paired off as well as possible, as in IDF1."""
     chains = journeys(traffic.tracklets, decisions)
     shared = Counter((row, traffic.vehicle_of[id]) for row, chain in enumerate(chains) for id in chain)

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
+from pipeline.matching.arrays import Floats
+from pipeline.matching.overlap.paths import road_path
 from pipeline.matching.values import Layout, TrackletFeatures
 from pipeline.values.updates import Pose
 
@@ -19,6 +22,7 @@ DIMENSION = 96
 CLASSES, CLASS_SHARES = ("car", "truck", "bus", "motorcycle"), (0.75, 0.12, 0.05, 0.08)
 LOOKS = 60  # combinations of model and colour; a few are far more common than the rest
 FLEETS = 3
+FRAME_PIXELS = 1000
 
 Vector = NDArray[np.float64]
 
@@ -200,8 +204,16 @@ class _World:
                 entry=pose(first),
                 exit=pose(last),
                 embedding=(vector / np.linalg.norm(vector)).astype(np.float32),
+                path=path_through({start: pose(first), (start + end) / 2: pose((first + last) / 2), end: pose(last)}),
             )
             self.seen.append((tracklet, vehicle))
+
+
+def path_through(poses: Mapping[float, Pose]) -> Floats:
+    """The path of a vehicle that has these poses at these times."""
+    times, boxes = np.array(list(poses)), np.array(list(poses.values()))[:, :4] * FRAME_PIXELS
+    boxes[:, :2] -= boxes[:, 2:] / 2
+    return road_path(times - times[0], boxes)
 
 
 def camera_name(camera: int) -> str:

@@ -75,5 +75,7 @@ def rows_by_frame(connection: sa.Connection, camera: str) -> Iterator[Rows]:
 
 
 def _sorted(parts: list[Rows]) -> Rows:
+    """Where one tracklet hands a vehicle over to the next, the surer of its two boxes is kept."""
     rows = np.vstack(parts)
-    return rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+    rows = rows[np.lexsort((-rows[:, 6], rows[:, 1], rows[:, 0]))]
+    return rows[np.diff(rows[:, :2], axis=0, prepend=-1).any(axis=1)]

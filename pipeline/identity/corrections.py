@@ -5,7 +5,8 @@ from types import EllipsisType
 
 import sqlalchemy as sa
 
-from pipeline.matching.chains import clash, groups
+from pipeline.matching.chains import groups
+from pipeline.matching.spans import clash
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events

@@ -13,10 +13,12 @@ import sqlalchemy as sa
 from pipeline.identity.reembedding import embed_again, stale_tracklets
 from pipeline.identity.rematch import periods_around, solve_period
 from pipeline.matching.matcher import HISTORY, Matcher
+from pipeline.matching.values import CameraPair, Overlap
 from pipeline.store import schema as s
+from pipeline.store.decisions import save_decisions
 from pipeline.store.engine import UNAVAILABLE, Store
 from pipeline.store.features import list_tracklets, load_features, load_history
-from pipeline.store.journeys import save_decisions
+from pipeline.store.overlaps import load_overlaps, save_overlaps
 from pipeline.store.site import load_layout
 from pipeline.values.updates import Tracklet
 from pipeline.values.wording import count
@@ -51,6 +53,7 @@ class OnlineMatching:
         self._matcher: Matcher | None = None
         self._queue: list[tuple[float, float, int]] = []  # reported, entered and id
         self._past: dict[int, tuple[float, float]] = {}
+        self._overlaps: dict[CameraPair, Overlap] = {}  # as stored
         self._solving: threading.Thread | None = None
         self._abandon, self._failed = threading.Event(), threading.Event()
 
@@ -102,9 +105,10 @@ class OnlineMatching:
             layout = load_layout(connection)
             self._queue = list_tracklets(connection, self._model, unsettled)
             past = list_tracklets(connection, self._model, unsettled, recorded)
+            self._overlaps = load_overlaps(connection)
             history = load_history(connection, self._model, layout.locations, None, HISTORY)
         self._past = {id: (entered, reported) for reported, entered, id in past if reported < self._present()}
-        matcher = Matcher(layout, self._min_probability)
+        matcher = Matcher(layout, self._min_probability, overlaps=self._overlaps.values())
         matcher.recall(history)
         return matcher
 
@@ -121,6 +125,8 @@ class OnlineMatching:
                 with self._store.writing() as connection:
                     kept = [replace(d, settled=False) if d.tracklet in self._past else d for d in decisions]
                     save_decisions(connection, kept)
+                    save_overlaps(connection, self._overlaps, matcher.overlaps, matcher.now)
+                self._overlaps = matcher.overlaps
             if reached == watermark:
                 return
 

@@ -11,15 +11,16 @@ import sqlalchemy as sa
 
 from pipeline.identity.reembedding import embed_again, embedder_settings, load_embedder, stale_tracklets
 from pipeline.matching.hindsight import match_with_hindsight
-from pipeline.matching.matcher import HISTORY
+from pipeline.matching.matcher import HISTORY, Matcher, hindsight_pace
 from pipeline.matching.priors import Priors
 from pipeline.matching.values import TrackletFeatures
 from pipeline.store import schema as s
+from pipeline.store.decisions import save_decisions
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events
 from pipeline.store.features import list_tracklets, load_features, load_history
-from pipeline.store.journeys import save_decisions
 from pipeline.store.lock import RunLock
+from pipeline.store.overlaps import load_overlaps, save_overlaps
 from pipeline.store.periods import read_period, site_zone
 from pipeline.store.rows import chunks
 from pipeline.store.runs import last_run, start_run
@@ -115,6 +116,7 @@ def solve_period(
         bounds += [] if until is None else [s.tracklets.c.entered_at <= utc(until + Priors(layout).horizon)]
         listed = sorted((entered, id) for _, entered, id in list_tracklets(connection, model, *bounds))
         history = [] if since is None else load_history(connection, model, layout.locations, since, HISTORY)
+        overlaps = load_overlaps(connection)
         owners = sa.select(s.tracklets.c.id, s.tracklets.c.vehicle_id).where(*bounds)
         before = {row.id: row.vehicle_id for row in connection.execute(owners)}
         c = s.candidates.c
@@ -130,12 +132,15 @@ def solve_period(
                 tracklets = load_features(connection, model, [id for _, id in some])
             yield tracklets
 
-    for decisions in match_with_hindsight(layout, min_probability, batches, history):
+    matcher = Matcher(layout, min_probability, hindsight_pace(len(layout.locations)), overlaps=overlaps.values())
+    for decisions in match_with_hindsight(matcher, batches, history):
         for some in chunks([decision for decision in decisions if decision.tracklet in inside]):
             if abandon and abandon.is_set():
                 return Rematch(0, 0)
             with store.writing() as connection:  # briefly, since a run may be waiting to write
                 save_decisions(connection, some)
+    with store.writing() as connection:
+        save_overlaps(connection, overlaps, matcher.overlaps, matcher.now)
     with store.reading() as connection:
         changed = sum(before.get(id, owner) != owner for id, owner in connection.execute(owners))
         weighed_anew = set(connection.execute(odds)) != odds_before

@@ -75,8 +75,13 @@ def find_candidates(rows: Array, searches: list[Search], vectors_of: VectorsOf, 
     journey = (
         rows["moved"][earlier] & rows["moved"][later] & priors.possible(origin * priors.cameras + destination, seconds)
     )
+    journey &= rows["closes"][earlier] & rows["opens"][later]
     resumes = (seconds > 0) & (journey | (seconds < REJOIN_SECONDS))
-    allowed = (earlier < later) & np.where(origin == destination, resumes, journey)  # rows are in order of start
+    allowed = (
+        (earlier < later)
+        & (rows["passage"][earlier] != rows["passage"][later])
+        & np.where(origin == destination, resumes, journey)
+    )  # rows are in order of start
     return earlier[allowed], later[allowed]
 
 

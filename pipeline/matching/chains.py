@@ -1,97 +1,133 @@
-"""From the matcher's pairings and people's corrections to journeys that a vehicle could really make."""
+"""From the matcher's pairings and people's corrections to journeys that a vehicle could really make.
 
-from collections.abc import Iterable, Mapping
+Tracklets are first fused into passages, and passages are then chained. Corrections always hold. The matcher's pairs are
+taken likeliest first, and skipped if they contradict what is taken.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TypeAlias, TypeVar
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from pipeline.matching.spans import TrackletSpan, clash
 
 SURE = 0.9  # a match this probable is kept when a correction joins its vehicle to another
 
-
-class TrackletSpan(NamedTuple):
-    """Where and when a tracklet was. Stays sort by time."""
-
-    start: float
-    end: float
-    camera: str
-    id: int
+Pair: TypeAlias = tuple[int, int]
+"""Two tracklets' ids; the earlier first, where it matters."""
+_Passage: TypeAlias = tuple[TrackletSpan, ...]  # in order of time, so passages sort by time too
+_Hop: TypeAlias = tuple[_Passage, _Passage]
+T = TypeVar("T", bound=Hashable)
 
 
 @dataclass(frozen=True)
 class Constraints:
     """Pairs of tracklets that people have ruled on."""
 
-    same: tuple[tuple[int, int], ...] = ()
-    different: tuple[tuple[int, int], ...] = ()
+    same: tuple[Pair, ...] = ()
+    different: tuple[Pair, ...] = ()
+
+    def forbid(self, spans: Sequence[TrackletSpan]) -> bool:
+        """Whether these tracklets cannot be one vehicle."""
+        ids = {span.id for span in spans}
+        return bool(clash(spans)) or any(a in ids and b in ids for a, b in self.different)
 
 
-def clash(spans: Iterable[TrackletSpan]) -> tuple[TrackletSpan, TrackletSpan] | None:
-    """Two stays that are in one camera at once, which one vehicle cannot be."""
-    by_camera = sorted(spans, key=lambda span: (span.camera, span))
-    return next(((a, b) for a, b in pairwise(by_camera) if a.camera == b.camera and b.start <= a.end), None)
-
-
-def groups(pairs: Iterable[tuple[int, int]]) -> list[set[int]]:
-    """The sets of ids that `pairs` connect."""
-    group_of: dict[int, set[int]] = {}
-    for a, b in pairs:
-        small, large = sorted((group_of.setdefault(a, {a}), group_of.setdefault(b, {b})), key=len)
-        if small is not large:
-            large |= small
-            group_of.update(dict.fromkeys(small, large))
-    return list({id(group): group for group in group_of.values()}.values())
+def groups(pairs: Iterable[tuple[T, T]]) -> list[set[T]]:
+    """The sets that `pairs` connect."""
+    sets = DisjointSet()
+    for first, second in pairs:
+        sets.add(first)
+        sets.add(second)
+        sets.merge(first, second)
+    return list(sets.subsets())
 
 
 def build_chains(
-    spans: Mapping[int, TrackletSpan], proposals: Mapping[tuple[int, int], float], constraints: Constraints
+    spans: Mapping[int, TrackletSpan],
+    successions: Mapping[Pair, float],
+    fusions: Mapping[Pair, float],
+    constraints: Constraints,
 ) -> list[list[int]]:
-    """Each vehicle's tracklets in order. `proposals` gives the probability of (predecessor, successor) pairs.
-
-    Corrections always hold. Proposals are taken likeliest first, and skipped if they contradict what is taken.
-    """
-    likeliest = sorted(proposals, key=lambda pair: (-proposals[pair], spans[pair[1]]))
-    chain_of = _join(spans, likeliest, constraints.different)
-    if ruled := [sorted(group, key=spans.__getitem__) for group in groups(constraints.same)]:
+    """Each vehicle's tracklets in order of entry, from the probabilities of pairs between places and within them."""
+    passage_of = _fuse(spans, _likeliest_first(fusions, spans), constraints)
+    passages = sorted(set(passage_of.values()))
+    likeliest = _likeliest_first(successions, spans)
+    hops = [(passage_of[a], passage_of[b]) for a, b in likeliest]
+    chain_of = _chain(passages, hops, constraints)
+    if ruled := [sorted(group) for group in groups((passage_of[a], passage_of[b]) for a, b in constraints.same)]:
         # "The same" need not mean "directly after": keep the stops that the matcher is sure of, or that lie on its way.
-        sure = _join(spans, [pair for pair in likeliest if proposals[pair] >= SURE], constraints.different)
-        whole = [_with_stops(group, chain_of, sure, spans) for group in ruled]
-        for journeys in (whole, ruled):
-            chain_of = _join(
-                spans, [*(hop for ids in journeys for hop in pairwise(ids)), *likeliest], constraints.different
-            )
-            if all(chain_of[id] is chain_of[group[0]] for group in ruled for id in group):
+        sure = _chain(passages, hops[: sum(successions[pair] >= SURE for pair in likeliest)], constraints)
+        for journeys in ([_with_stops(group, chain_of, sure) for group in ruled], ruled):
+            forced = [hop for journey in journeys for hop in pairwise(journey)]
+            chain_of = _chain(passages, [*forced, *hops], constraints)
+            if all(chain_of[passage] is chain_of[group[0]] for group in ruled for passage in group):
                 break
-    return [chain for id, chain in chain_of.items() if id == chain[0]]
+    chains = [chain for passage, chain in chain_of.items() if passage == chain[0]]
+    return [[span.id for span in sorted(span for passage in chain for span in passage)] for chain in chains]
+
+
+def weakest_links(chain: Sequence[int], strengths: Mapping[Pair, float]) -> dict[Pair, Pair]:
+    """For each two neighbours in a chain, the pair that vouches for them.
+
+    That is their own, if `strengths` has it. Otherwise it is the weakest on the strongest way round by other tracklets.
+    """
+    links = {hop: hop if hop in strengths else hop[::-1] for hop in pairwise(chain)}
+    indirect = [hop for hop, link in links.items() if link not in strengths]
+    joined = DisjointSet(chain)
+    own = [pair for pair in strengths if pair[0] in joined and pair[1] in joined] if indirect else []
+    for pair in sorted(own, key=lambda pair: (-strengths[pair], pair)):
+        joined.merge(*pair)
+        links |= {hop: pair for hop in indirect if joined.connected(*hop)}
+        indirect = [hop for hop in indirect if not joined.connected(*hop)]
+    return links
+
+
+def _likeliest_first(probabilities: Mapping[Pair, float], spans: Mapping[int, TrackletSpan]) -> list[Pair]:
+    return sorted(probabilities, key=lambda pair: (-probabilities[pair], spans[pair[1]], spans[pair[0]]))
+
+
+def _fuse(spans: Mapping[int, TrackletSpan], fusions: Sequence[Pair], constraints: Constraints) -> dict[int, _Passage]:
+    """Each tracklet's passage. No fusion may stand in the way of a correction, even one that spans two passages."""
+    vehicles, passages = DisjointSet(spans), DisjointSet(spans)
+    for a, b in constraints.same:
+        vehicles.merge(a, b)
+        if spans[a].meets(spans[b]):
+            passages.merge(a, b)
+    for a, b in fusions:
+        if vehicles.connected(a, b) or not constraints.forbid(
+            [spans[id] for id in vehicles.subset(a) | vehicles.subset(b)]
+        ):
+            vehicles.merge(a, b)
+            passages.merge(a, b)
+    fused = [tuple(sorted(spans[id] for id in ids)) for ids in passages.subsets()]
+    return {span.id: passage for passage in fused for span in passage}
+
+
+def _chain(
+    passages: Iterable[_Passage], hops: Iterable[_Hop], constraints: Constraints
+) -> dict[_Passage, list[_Passage]]:
+    """Each passage's chain. A hop counts only from the end of one chain to the start of another."""
+    chain_of = {passage: [passage] for passage in passages}
+    for predecessor, successor in hops:
+        before, after = chain_of[predecessor], chain_of[successor]
+        in_turn = before[-1] == predecessor and after[0] == successor and predecessor < successor
+        if in_turn and not constraints.forbid([span for passage in before + after for span in passage]):
+            before += after
+            chain_of.update(dict.fromkeys(after, before))
+    return chain_of
 
 
 def _with_stops(
-    group: list[int],
-    chain_of: Mapping[int, list[int]],
-    sure: Mapping[int, list[int]],
-    spans: Mapping[int, TrackletSpan],
-) -> list[int]:
+    group: list[_Passage], chain_of: Mapping[_Passage, list[_Passage]], sure: Mapping[_Passage, list[_Passage]]
+) -> list[_Passage]:
     if set(group) <= set(chain_of[group[0]]):
         return chain_of[group[0]]
-    joined = sorted({id for member in group for id in sure[member]}, key=spans.__getitem__)
+    joined = sorted({passage for member in group for passage in sure[member]})
     in_turn = all(
-        sure[a] is sure[b] or {a, b} <= set(group) or spans[a].end < spans[b].start for a, b in pairwise(joined)
+        sure[a] is sure[b] or {a, b} <= set(group) or max(span.end for span in a) < b[0].start
+        for a, b in pairwise(joined)
     )
     return joined if in_turn else group
-
-
-def _join(
-    spans: Mapping[int, TrackletSpan], pairs: Iterable[tuple[int, int]], different: tuple[tuple[int, int], ...]
-) -> dict[int, list[int]]:
-    chain_of = {id: [id] for id in spans}
-    for predecessor, successor in pairs:
-        before, after = chain_of[predecessor], chain_of[successor]
-        if before[-1] != predecessor or after[0] != successor or spans[successor] <= spans[predecessor]:
-            continue
-        lingering = [spans[id] for id in before if spans[id].end >= spans[successor].start]
-        if lingering and clash(lingering + [spans[id] for id in after]):
-            continue
-        if any({id(chain_of[a]), id(chain_of[b])} == {id(before), id(after)} for a, b in different):
-            continue
-        before += after
-        chain_of.update(dict.fromkeys(after, before))
-    return chain_of

@@ -4,26 +4,24 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from pipeline.matching.matcher import Matcher, hindsight_pace
-from pipeline.matching.values import Decision, Layout, TrackletFeatures
+from pipeline.matching.matcher import Matcher
+from pipeline.matching.values import Decision, TrackletFeatures
 
 LONG_STAY_SECONDS = 300.0  # such a vehicle is also taken in as it arrives, while its predecessor is still remembered
 
 
 def match_with_hindsight(
-    layout: Layout,
-    min_probability: float,
+    matcher: Matcher,
     batches: Callable[[], Iterable[Sequence[TrackletFeatures]]],
     history: Sequence[tuple[TrackletFeatures, Decision]] = (),
-    without: Iterable[str] = (),
 ) -> Iterator[list[Decision]]:
     """The settled decisions for a period, as they are made. `batches` gives its sightings in order of start.
 
     It goes through the period twice: once to learn the links, and once more to use them from the start.
     """
-    matcher = Matcher(layout, min_probability, hindsight_pace(max(len(layout.locations), 1)), without)
     for learning in (True, False):
-        matcher.rewind()
+        if not learning:
+            matcher.rewind()
         matcher.recall(history)
         for decisions in _sweep(matcher, batches()):
             yield [decision for decision in decisions if decision.settled and not learning]

@@ -9,10 +9,12 @@ import numpy as np
 
 from pipeline.matching.appearance import COHORT
 from pipeline.matching.camera_bias import CameraBias
+from pipeline.matching.chains import groups
+from pipeline.matching.overlap.places import PlaceMatcher
 from pipeline.matching.priors import Priors
 from pipeline.matching.solving import Policy, describe, solve
 from pipeline.matching.table import NOBODY, ROW, Array, find, make_rows
-from pipeline.matching.values import Decision, Layout, TrackletFeatures
+from pipeline.matching.values import CameraPair, Decision, Fusion, Layout, Overlap, TrackletFeatures
 
 HISTORY = 400  # sightings remembered for each camera, besides those that can still be matched
 
@@ -34,17 +36,24 @@ def live_pace(cameras: int) -> Pace:
 
 def hindsight_pace(cameras: int) -> Pace:
     """A large site takes shorter steps, so that a step's tracklets fit in memory."""
-    return Pace(step_seconds=min(max(60_000 / cameras, 120), 600), patience_seconds=120, rounds=12)
+    return Pace(step_seconds=min(max(60_000 / max(cameras, 1), 120), 600), patience_seconds=120, rounds=12)
 
 
 class Matcher:
     """Feed it sightings with `add`, and collect decisions with `advance`."""
 
     def __init__(
-        self, layout: Layout, min_probability: float, pace: Pace | None = None, without: Iterable[str] = ()
+        self,
+        layout: Layout,
+        min_probability: float,
+        pace: Pace | None = None,
+        without: Iterable[str] = (),
+        overlaps: Iterable[Overlap] = (),
     ) -> None:
         self._priors, self._pace = Priors(layout), pace or live_pace(len(layout.locations))
         self._policy = Policy(min_probability, layout.different, frozenset(without))
+        self._places = PlaceMatcher(layout, min_probability, overlaps)
+        self._fusions: dict[int, tuple[Fusion, ...]] = {}
         self._bias = CameraBias(self._priors.cameras)
         self._rows: Array = np.empty(0, ROW)  # in order of start
         self._kinds: dict[str, int] = {}
@@ -53,6 +62,16 @@ class Matcher:
         self._waiting: list[tuple[float, int, int, TrackletFeatures]] = []
         self._added = 0
         self._now = -math.inf
+
+    @property
+    def overlaps(self) -> dict[CameraPair, Overlap]:
+        """As believed now."""
+        return dict(self._places.atlas.overlaps)
+
+    @property
+    def now(self) -> float:
+        """The cameras' time up to which it has decided."""
+        return self._now
 
     def add(self, tracklets: Iterable[TrackletFeatures]) -> None:
         """In any order. A later report of a tracklet replaces an earlier one."""
@@ -77,7 +96,10 @@ class Matcher:
         if not history:
             return
         self._admit([tracklet for tracklet, _ in history])
+        self._places.recall(history)
         decisions = [decision for _, decision in history]
+        self._fusions |= {decision.tracklet: decision.fusions for decision in decisions if decision.fusions}
+        self._label()
         self._decisions |= {decision.tracklet: decision for decision in decisions}
         rows = self._rows
         earlier = find(rows["id"], np.array([decision.predecessor or NOBODY for decision in decisions]))
@@ -92,7 +114,8 @@ class Matcher:
     def rewind(self) -> None:
         """Go back to the beginning, keeping only what was learned."""
         self._rows["claims"] = self._rows["open"] = self._rows["at_hand"] = False
-        self._vectors, self._decisions, self._now = {}, {}, -math.inf
+        self._places.rewind()
+        self._vectors, self._decisions, self._fusions, self._now = {}, {}, {}, -math.inf
 
     def _next_tick(self) -> float:
         """Ticks fall on multiples of the step, and are skipped while nothing is due."""
@@ -118,6 +141,14 @@ class Matcher:
                 self._rows["open"][row], self._rows["claims"][row] = True, False
                 self._decisions.pop(tracklet.id, None)
         rows = self._rows
+        fused = self._places.advance(arrivals, last)
+        self._fusions |= fused
+        was_first = rows["opens"].copy()
+        self._label()
+        again = rows["at_hand"] & (np.isin(rows["id"], list(fused)) | (rows["opens"] != was_first))
+        rows["open"][again], rows["claims"][again] = True, False
+        for id in rows["id"][again].tolist():
+            self._decisions.pop(id, None)
         opened = np.flatnonzero(rows["open"])
         if len(opened):
             now = min(self._now, rows["reported"][rows["at_hand"]].max())  # the video may end long before the tick
@@ -132,9 +163,19 @@ class Matcher:
                     or not before
                     or (before.predecessor, before.accepted) != (decision.predecessor, decision.accepted)
                 ):
-                    changed[id] = self._decisions[id] = replace(decision, settled=is_settled)
+                    changed[id] = self._decisions[id] = replace(
+                        decision, settled=is_settled, fusions=self._fusions.get(id, ())
+                    )
         self._forget()
         return changed
+
+    def _label(self) -> None:
+        rows = self._rows
+        rows["passage"], rows["opens"], rows["closes"] = rows["id"], True, True
+        for ids in groups((id, f.other) for id, fusions in self._fusions.items() for f in fusions if f.accepted):
+            members = np.flatnonzero(np.isin(rows["id"], list(ids)))
+            rows["passage"][members], rows["opens"][members], rows["closes"][members] = min(ids), False, False
+            rows["opens"][members[0]] = rows["closes"][members[rows["end"][members].argmax()]] = True
 
     def _admit(self, tracklets: list[TrackletFeatures]) -> None:
         """Ids depend on which thread was first, so nothing is ordered by them."""
@@ -165,6 +206,7 @@ class Matcher:
         for id in rows["id"][rows["at_hand"] & ~needed].tolist():
             del self._vectors[id]
             self._decisions.pop(id, None)
+            self._fusions.pop(id, None)
         rows["at_hand"] = needed
         order = np.lexsort((np.abs(rows["end"] - self._now), rows["camera"]))
         rank = np.arange(len(rows)) - np.searchsorted(rows["camera"][order], rows["camera"][order])

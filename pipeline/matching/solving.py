@@ -106,7 +106,13 @@ def _weigh(
     camera = rows["camera"][later]
     route, direction, believable = traffic.evidence(trips, earlier, later)
     routes = trips["origin"].astype(int) * priors.cameras + camera
-    journey = rows["moved"][earlier] & rows["moved"][later] & priors.possible(routes, trips["seconds"])
+    journey = (
+        rows["closes"][earlier]
+        & rows["opens"][later]
+        & rows["moved"][earlier]
+        & rows["moved"][later]
+        & priors.possible(routes, trips["seconds"])
+    )
 
     # Within one camera a pairing is either a return visit or a broken tracklet, whichever is likelier.
     position, within = np.full(len(trips), -np.inf), np.flatnonzero((trips["origin"] == camera) & rejoin)

@@ -45,6 +45,9 @@ ROW = np.dtype(
         ("exit", "f4", 6),
         ("entry_side", "i1"),
         ("exit_side", "i1"),
+        ("passage", "i8"),  # shared by the tracklets that a place fused
+        ("opens", "?"),  # the first of its passage to enter
+        ("closes", "?"),  # the last to leave
         ("open", "?"),  # its predecessor is still being decided
         ("claims", "?"),  # it has settled on its predecessor, which no other can then have
         ("at_hand", "?"),  # its vector is held, so it can be a predecessor
@@ -61,7 +64,7 @@ def make_rows(tracklets: Sequence[TrackletFeatures], cameras: dict[str, int], ki
             (
                 *(s.id, cameras[s.camera], s.start, s.end, s.reported, s.final, s.moved),
                 *(kinds.setdefault(s.vehicle_class, len(kinds)), s.quality, s.entry, s.exit),
-                *(_side(s.entry, s), _side(s.exit, s), False, False, True, _NO_TRIP),
+                *(_side(s.entry, s), _side(s.exit, s), s.id, True, True, False, False, True, _NO_TRIP),
             )
             for s in tracklets
         ],

@@ -1,13 +1,18 @@
 """Reading tracklets back for matching. Only vectors of one model are ever read together."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
-from pipeline.matching.values import Decision, TrackletFeatures
+from pipeline.matching.arrays import Floats
+from pipeline.matching.overlap.paths import road_path
+from pipeline.matching.values import Decision, Fusion, TrackletFeatures
 from pipeline.store import schema as s
+from pipeline.store.journeys import Row
 from pipeline.store.rows import rows_with, unindexed
 from pipeline.values.times import utc
 from pipeline.values.updates import Pose
@@ -16,7 +21,7 @@ from pipeline.values.updates import Pose
 def load_features(connection: sa.Connection, model: str, ids: Iterable[int]) -> list[TrackletFeatures]:
     """Those of these tracklets that `model` has embedded, in order of start."""
     rows = rows_with(connection, _embedded(model), s.tracklets.c.id, ids)
-    return sorted(map(_features, rows), key=lambda tracklet: tracklet.start)
+    return sorted(_features(connection, rows), key=lambda tracklet: tracklet.start)
 
 
 def load_history(
@@ -31,14 +36,23 @@ def load_history(
         .order_by(s.tracklets.c.entered_at.desc())
         .limit(per_camera)
     )
-    return [
-        (
-            _features(row),
-            Decision(row.id, row.predecessor_id, row.probability or 0, bool(row.accepted), row.evidence or {}, True),
+    rows = [row for camera in cameras for row in connection.execute(query.where(s.tracklets.c.camera_id == camera))]
+    fusions = defaultdict(list)
+    for id, *fusion in rows_with(connection, sa.select(s.fusions), s.fusions.c.tracklet_id, [row.id for row in rows]):
+        fusions[id].append(Fusion(*fusion))
+    decisions = [
+        Decision(
+            row.id,
+            row.predecessor_id,
+            row.probability or 0,
+            bool(row.accepted),
+            row.evidence or {},
+            True,
+            tuple(fusions[row.id]),
         )
-        for camera in cameras
-        for row in connection.execute(query.where(s.tracklets.c.camera_id == camera))
+        for row in rows
     ]
+    return list(zip(_features(connection, rows), decisions, strict=True))
 
 
 def list_tracklets(
@@ -63,7 +77,17 @@ def _by(model: str) -> sa.ColumnElement[bool]:
     return unindexed(s.embeddings.c.model == model)
 
 
-def _features(row: sa.Row[*tuple[Any, ...]]) -> TrackletFeatures:
+def _features(connection: sa.Connection, rows: Sequence[Row]) -> list[TrackletFeatures]:
+    query = sa.select(*s.boxes.c["tracklet_id", "seconds", "x", "y", "width", "height"])
+    query = query.order_by(s.boxes.c.tracklet_id, s.boxes.c.position)
+    found = rows_with(connection, query, s.boxes.c.tracklet_id, [row.id for row in rows])
+    boxes = np.fromiter(chain.from_iterable(found), float).reshape(-1, 6)
+    points = road_path(boxes[:, 1], boxes[:, 2:])
+    firsts, lasts = (boxes[:, 0].searchsorted([row.id for row in rows], side) for side in ("left", "right"))
+    return [_with_path(row, points[first:last].copy()) for row, first, last in zip(rows, firsts, lasts, strict=True)]
+
+
+def _with_path(row: Row, path: Floats) -> TrackletFeatures:
     entry, exit = np.frombuffer(row.poses, "<f4").reshape(2, -1).tolist()
     return TrackletFeatures(
         id=row.id,
@@ -78,4 +102,5 @@ def _features(row: sa.Row[*tuple[Any, ...]]) -> TrackletFeatures:
         entry=Pose(*entry),
         exit=Pose(*exit),
         embedding=np.frombuffer(row.vector, "<f2"),
+        path=path,
     )

@@ -7,19 +7,16 @@ retired leads to its successor by way of the tracklet that has it.
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 
-from pipeline.matching.chains import Constraints, TrackletSpan, build_chains
+from pipeline.matching.spans import TrackletSpan
 from pipeline.store import schema as s
 from pipeline.store.events import add_events
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
 from reid.errors import InputError
-
-if TYPE_CHECKING:  # queries come through here, and start sooner without NumPy
-    from pipeline.matching.values import Decision
 
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 
@@ -28,51 +25,51 @@ _MEMBERS = sa.select(
 )
 
 
-def save_decisions(connection: sa.Connection, decisions: Sequence["Decision"]) -> None:
-    """Record the matcher's latest word on each tracklet. Those erased in the meantime are passed over."""
-    latest = {decision.tracklet: decision for decision in decisions}
-    named = latest.keys() | {decision.predecessor for decision in latest.values() if decision.predecessor}
-    present = {row.id for row in rows_with(connection, sa.select(s.tracklets.c.id), s.tracklets.c.id, named)}
-    rows = [
-        dict(zip(s.candidates.c.keys(), (id, d.predecessor, d.probability, d.accepted, d.evidence), strict=True))
-        for id, d in latest.items()
-        if id in present and d.predecessor in present
-    ]
-    accepted = sa.select(s.candidates.c.tracklet_id).where(s.candidates.c.accepted)
-    touched = {row.tracklet_id for row in rows_with(connection, accepted, s.candidates.c.tracklet_id, latest)}
-    delete_with(connection, s.candidates.c.tracklet_id, latest)
-    insert_all(connection, s.candidates, rows)
-    update_all(connection, s.tracklets, {id: {"settled": True} for id, d in latest.items() if d.settled})
-    assemble_vehicles(connection, touched | {id for id, decision in latest.items() if decision.accepted})
+@dataclass
+class _Neighbourhood:
+    """Tracklets that a vehicle, an accepted proposal or a correction joins; and those joins, by their two ids."""
+
+    members: dict[int, Row] = field(default_factory=dict)
+    successions: dict[tuple[int, int], Row] = field(default_factory=dict)
+    fusions: dict[tuple[int, int], Row] = field(default_factory=dict)
+    rulings: dict[tuple[int, int], Row] = field(default_factory=dict)
 
 
 def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict[int, int]:
     """Work out again the vehicles of these tracklets and of all that they touch. Returns each tracklet's vehicle."""
-    members, proposals, rulings = _neighbourhood(connection, set(changed))
-    spans = {id: span_of(row) for id, row in members.items()}
-    constraints = Constraints(
-        same=tuple(pair for pair, same in rulings.items() if same),
-        different=tuple(pair for pair, same in rulings.items() if not same),
+    from pipeline.matching.chains import Constraints, build_chains, weakest_links
+
+    near = _neighbourhood(connection, set(changed))
+    spans = {id: span_of(row) for id, row in near.members.items()}
+    same = tuple(pair for pair, ruling in near.rulings.items() if ruling.same)
+    different = tuple(pair for pair, ruling in near.rulings.items() if not ruling.same)
+    successions, fusions = (
+        {pair: row.probability for pair, row in rows.items()} for rows in (near.successions, near.fusions)
     )
-    chains = build_chains(spans, {pair: row.probability for pair, row in proposals.items()}, constraints)
+    chains = build_chains(spans, successions, fusions, Constraints(same, different))
     owners = {id: min(chain) for chain in chains for id in chain}
 
-    matches = []
-    for before, after in (pair for chain in chains for pair in pairwise(chain)):
-        proposal = proposals.get((before, after))
-        corrected = proposal is None or rulings.get((min(before, after), max(before, after)), False)
-        matches.append(
-            {
-                "tracklet_id": after,
-                "predecessor_id": before,
-                "travel_seconds": round(spans[after].start - spans[before].end, 3),
-                "probability": proposal.probability if proposal and not corrected else 1.0,
-                "evidence": proposal.evidence if proposal else {},
-                "corrected": corrected,
-            }
-        )
+    strengths: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)  # of each vehicle's pairs
+    for pair, probability in (
+        successions | fusions | {pair: 1.0 for both in same for pair in (both, both[::-1])}
+    ).items():
+        strengths[owners[pair[0]]][pair] = probability
+    proposals, matches = near.successions | near.fusions, []
+    for chain in chains:
+        strength = strengths[owners[chain[0]]]
+        for (before, after), link in weakest_links(chain, strength).items():
+            matches.append(
+                {
+                    "tracklet_id": after,
+                    "predecessor_id": before,
+                    "travel_seconds": round(spans[after].start - spans[before].end, 3),
+                    "probability": strength[link],
+                    "evidence": proposals[link].evidence if link in proposals else {},
+                    "corrected": (min(before, after), max(before, after)) in same,
+                }
+            )
     _save_matches(connection, matches, owners)
-    _save_vehicles(connection, [[members[id] for id in chain] for chain in chains], owners)
+    _save_vehicles(connection, [[near.members[id] for id in chain] for chain in chains], owners)
     return owners
 
 
@@ -121,30 +118,28 @@ def _save_vehicles(connection: sa.Connection, chains: list[list[Row]], owners: d
     add_events(connection, "merge", [(heirs[id], None, id) for id in retired])
 
 
-def _neighbourhood(
-    connection: sa.Connection, frontier: set[int]
-) -> tuple[dict[int, Row], dict[tuple[int, int], Row], dict[tuple[int, int], bool]]:
-    """The tracklets joined to `frontier` by a vehicle, an accepted candidate or a correction; and those joins."""
-    members: dict[int, Row] = {}
-    proposals: dict[tuple[int, int], Row] = {}
-    rulings: dict[tuple[int, int], bool] = {}
-    accepted = sa.select(s.candidates).where(s.candidates.c.accepted)
+def _neighbourhood(connection: sa.Connection, frontier: set[int]) -> _Neighbourhood:
+    near = _Neighbourhood()
+    joins = (
+        (near.successions, s.overruled.c["predecessor_id", "tracklet_id"], s.overruled.c.accepted),
+        (near.successions, s.candidates.c["predecessor_id", "tracklet_id"], s.candidates.c.accepted),
+        (near.fusions, s.fusions.c["other_id", "tracklet_id"], s.fusions.c.accepted),
+        (near.rulings, s.corrections.c["tracklet_id", "other_id"], sa.true()),
+    )
     while frontier:
         rows = rows_with(connection, _MEMBERS, s.tracklets.c.id, frontier)
         rows += rows_with(connection, _MEMBERS, s.tracklets.c.vehicle_id, {row.vehicle_id for row in rows} - {None})
-        found = {row.id: row for row in rows if row.id not in members}
-        members |= found
-        frontier = set()
-        for column in (s.candidates.c.tracklet_id, s.candidates.c.predecessor_id):
-            for row in rows_with(connection, accepted, column, found):
-                proposals[row.predecessor_id, row.tracklet_id] = row
-                frontier |= {row.predecessor_id, row.tracklet_id}
-        for column in (s.corrections.c.tracklet_id, s.corrections.c.other_id):
-            for row in rows_with(connection, sa.select(s.corrections), column, found):
-                rulings[row.tracklet_id, row.other_id] = row.same
-                frontier |= {row.tracklet_id, row.other_id}
-        frontier = {id for id in frontier if id not in members}
-    return members, proposals, rulings
+        found = {row.id: row for row in rows if row.id not in near.members}
+        near.members |= found
+        reached: set[int] = set()
+        for pairs, (first, second), counts in joins:
+            query = sa.select(first.table).where(counts)
+            for row in rows_with(connection, query, first, found) + rows_with(connection, query, second, found):
+                pair = row._mapping[first], row._mapping[second]
+                pairs[pair] = row
+                reached.update(pair)
+        frontier = reached - near.members.keys()
+    return near
 
 
 def _summary(chain: Sequence[Row]) -> dict[str, Any]:
@@ -161,7 +156,7 @@ def _summary(chain: Sequence[Row]) -> dict[str, Any]:
         "first_seen": chain[0].entered_at,
         "last_seen": max(row.left_at for row in chain),
         "first_camera": chain[0].camera_id,
-        "last_camera": chain[-1].camera_id,
+        "last_camera": max(chain, key=lambda row: row.left_at).camera_id,
         "tracklets": len(chain),
         "cameras": len({row.camera_id for row in chain}),
         "camera_mask": camera_mask(row.camera_id for row in chain),

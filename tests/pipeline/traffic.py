@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from pipeline.matching.values import Decision
 from pipeline.store import schema as s
-from pipeline.store.journeys import save_decisions
+from pipeline.store.decisions import save_decisions
 from pipeline.store.runs import start_run
 from pipeline.store.updates import save_updates
 from pipeline.values.updates import Clip, Coverage, Crop, Observation, Pose, Tracklet, Update

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.judging import journeys, match_afterwards, match_live
+from benchmarks.simulator import path_through
 from pipeline.matching.matcher import Matcher
 from pipeline.matching.values import Layout, TrackletFeatures
 from pipeline.values.updates import Pose
@@ -25,7 +26,22 @@ class Street:
         id, end = len(self.tracklets) + 1, start + dwell
         self.tracklets.append(
             replace(
-                TrackletFeatures(id, camera, start, end, end + 1, True, True, "car", 80, entry, exit, vector), **changes
+                TrackletFeatures(
+                    id,
+                    camera,
+                    start,
+                    end,
+                    end + 1,
+                    True,
+                    True,
+                    "car",
+                    80,
+                    entry,
+                    exit,
+                    vector,
+                    path_through({start: entry, end: exit}),
+                ),
+                **changes,
             )
         )
         return id
