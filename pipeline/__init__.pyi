@@ -24,6 +24,12 @@ from .query.review import doubtful_matches as doubtful_matches
 from .query.review import list_corrections as list_corrections
 from .query.search.photograph import embed_photograph as embed_photograph
 from .query.search.similar import find_similar as find_similar
+from .query.survey.crossings import count_crossings as count_crossings
+from .query.survey.drawing import describe_lines as describe_lines
+from .query.survey.drawing import preview_lines as preview_lines
+from .query.survey.movements import count_movements as count_movements
+from .query.survey.occupancy import measure_occupancy as measure_occupancy
+from .query.survey.stays import find_stays as find_stays
 from .query.trajectory import get_trajectory as get_trajectory
 from .query.trips import find_trips as find_trips
 from .query.vehicles import find_vehicles as find_vehicles

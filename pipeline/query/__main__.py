@@ -1,5 +1,6 @@
 """`python -m pipeline.query`: questions about the stored journeys."""
 
+import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 import typer
 
 from pipeline.options import Db, SearchDetector, SearchReid
+from pipeline.query.options import FILTERS, LOOKALIKES, PHOTOGRAPH, REQUIRED, TIMEZONE, VEHICLES, Option
+from pipeline.query.questions import QUESTIONS, Question
 from pipeline.values.defaults import DEFAULT_DB
 from reid.console import DeviceOption, main, new_app, stderr
 from reid.errors import InputError
@@ -19,55 +22,65 @@ TABLE_ROWS = 50  # vehicles in a table unless told: about a screenful
 
 app = new_app("Ask where vehicles went, how long they took and how many there were.")
 
-Format: TypeAlias = Literal["table", "json", "csv", "geojson"]
-FormatOption = Annotated[Format, typer.Option()]
-Since = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Such as '2026-03-02 08:00', 08:00, today or '2h ago'.")
-]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help="A day with no time includes that day.")]
-Cameras = Annotated[list[str] | None, typer.Option("--camera", metavar="ID", help="Repeat it, or use commas.")]
-Classes = Annotated[list[str] | None, typer.Option("--class", metavar="NAME", help="Such as car, truck or bus.")]
-Colours = Annotated[list[str] | None, typer.Option("--colour", "--color", metavar="NAME", help="Such as red.")]
-Zone = Annotated[str | None, typer.Option(metavar="ZONE", help="Such as Europe/London. By default the site's, or UTC.")]
-Interval = Annotated[str | None, typer.Option(metavar="LENGTH", help="Such as 15m, 1h or 1d. By default, all in one.")]
-ByClass = Annotated[bool, typer.Option("--by-class", help="A row for each class.")]
+Format: TypeAlias = Literal["table", "json", "csv", "csv-excel", "geojson"]
+_Command: TypeAlias = Callable[..., None]
+
+
+def _taking(*options: Option) -> Callable[[_Command], _Command]:
+    """Give a command these options, which reach it as `**given`, and a database and a format."""
+
+    def parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+    def decorate(command: _Command) -> _Command:
+        added = [parameter("db", Db, DEFAULT_DB)]
+        for option in options:
+            flags = [f"--{name.replace('_', '-')}" for name in option.names or [option.keyword]]
+            flags[0] += f"/--{option.opposite}" if option.opposite else ""
+            described = typer.Option(
+                *flags, help=option.help, metavar=option.metavar, min=option.minimum, max=option.maximum
+            )
+            default = inspect.Parameter.empty if option.default is REQUIRED else option.default
+            added.append(parameter(option.keyword, Annotated[option.kind, described], default))
+        added.append(parameter("format", Annotated[Format, typer.Option()], "table"))
+        own = [each for each in inspect.signature(command).parameters.values() if each.kind < each.KEYWORD_ONLY]
+        vars(command)["__signature__"] = inspect.Signature([*own, *added])
+        command.__annotations__ |= {each.name: each.annotation for each in added}
+        return command
+
+    return decorate
 
 
 @app.command()
+@_taking(*VEHICLES, *FILTERS)
 def vehicles(
-    db: Db = DEFAULT_DB,
-    since: Since = None,
-    until: Until = None,
-    cameras: Cameras = None,
-    classes: Classes = None,
-    colours: Colours = None,
-    route: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Passed A, and later B.")] = None,
-    min_cameras: Annotated[int, typer.Option(min=1, metavar="N", help="Seen by at least this many cameras.")] = 1,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help=f"By default all; {TABLE_ROWS} in a table.")
     ] = None,
-    timezone: Zone = None,
-    format: FormatOption = "table",
+    *,
+    db: str,
+    format: Format,
+    **given: Any,
 ) -> None:
     """List vehicles, latest first."""
     from pipeline.query.vehicles import Vehicle, stream_vehicles
 
-    filters = _filters(since, until, cameras, classes, colours, timezone)
     shown = TABLE_ROWS if format == "table" and limit is None else None
-    limit = shown + 1 if shown else limit
 
     def ask(store: "Store") -> Any:
-        return stream_vehicles(store, route=route, min_cameras=min_cameras, limit=limit, **filters)
+        return stream_vehicles(store, limit=shown + 1 if shown else limit, **given)
 
-    _answer(db, ask, Vehicle, format, timezone, "No vehicles match.", shown)
+    _answer(db, ask, Vehicle, format, given["timezone"], "No vehicles match.", shown)
 
 
 @app.command()
+@_taking(TIMEZONE)
 def trajectory(
     id: Annotated[int, typer.Argument(metavar="ID", help="A vehicle's id.")],
-    db: Db = DEFAULT_DB,
-    timezone: Zone = None,
-    format: FormatOption = "table",
+    *,
+    db: str,
+    format: Format,
+    timezone: str | None,
 ) -> None:
     """Show where one vehicle went."""
     from pipeline.query.trajectory import Trajectory, get_trajectory
@@ -82,31 +95,26 @@ def trajectory(
 
 
 @app.command()
+@_taking(LOOKALIKES, *PHOTOGRAPH, *FILTERS)
 def similar(
     image: Annotated[Path | None, typer.Argument(metavar="[IMAGE]", help="A crop, or a whole picture.")] = None,
     tracklet: Annotated[int | None, typer.Option(metavar="ID", help="Search by a stored tracklet instead.")] = None,
-    db: Db = DEFAULT_DB,
-    since: Since = None,
-    until: Until = None,
-    cameras: Cameras = None,
-    classes: Classes = None,
-    colours: Colours = None,
-    limit: Annotated[int, typer.Option(min=1, metavar="N")] = 10,
-    crop: Annotated[bool, typer.Option("--crop", help="IMAGE is one vehicle already: look for none in it.")] = False,
-    box: Annotated[str | None, typer.Option(metavar="X1,Y1,X2,Y2", help="Search for this part of IMAGE.")] = None,
     reid: SearchReid = None,
     detector: SearchDetector = None,
     device: DeviceOption = "auto",
-    timezone: Zone = None,
-    format: FormatOption = "table",
+    *,
+    db: str,
+    format: Format,
+    crop: bool,
+    box: str | None,
+    **given: Any,
 ) -> None:
     """Find the vehicles that look most like a photograph or a tracklet."""
     from pipeline.query.search.similar import Lookalike, find_similar
 
     def ask(store: "Store") -> Any:
-        filters = _filters(since, until, cameras, classes, colours, timezone)
         if tracklet is not None and image is None:
-            return find_similar(store, tracklet, limit=limit, **filters)
+            return find_similar(store, tracklet, **given)
         if image is None or tracklet is not None:
             raise InputError("give either an image or --tracklet ID")
         from pipeline.query.search.photograph import embed_photograph, format_boxes, parse_box
@@ -116,58 +124,21 @@ def similar(
         stderr.print(f"Searching with {f'the box {format_boxes(sought.box)}' if sought.box else 'the whole picture'}.")
         if others := format_boxes(*sought.found[1:]):
             stderr.print(f"For another vehicle in it, use --box with one of: {others}")
-        return find_similar(store, sought, limit=limit, **filters)
+        return find_similar(store, sought, **given)
 
-    _answer(db, ask, Lookalike, format, timezone, "No vehicles match.")
-
-
-@app.command()
-def flows(
-    db: Db = DEFAULT_DB,
-    since: Since = None,
-    until: Until = None,
-    interval: Interval = None,
-    by_class: ByClass = False,
-    hops: Annotated[bool, typer.Option("--hops", help="From each camera to the next, not first to last.")] = False,
-    cameras: Cameras = None,
-    classes: Classes = None,
-    colours: Colours = None,
-    timezone: Zone = None,
-    format: FormatOption = "table",
-) -> None:
-    """Count trips between cameras, with their travel times."""
-    from pipeline.query.flows import Flow, measure_flows
-
-    filters = _filters(since, until, cameras, classes, colours, timezone)
-
-    def ask(store: "Store") -> Any:
-        return measure_flows(store, interval=interval, by_class=by_class, hops=hops, **filters)
-
-    _answer(db, ask, Flow, format, timezone, "There is no footage in that period.")
+    _answer(db, ask, Lookalike, format, given["timezone"], "No vehicles match.")
 
 
-@app.command()
-def counts(
-    db: Db = DEFAULT_DB,
-    since: Since = None,
-    until: Until = None,
-    interval: Interval = None,
-    by_class: ByClass = False,
-    cameras: Cameras = None,
-    classes: Classes = None,
-    colours: Colours = None,
-    timezone: Zone = None,
-    format: FormatOption = "table",
-) -> None:
-    """Count the vehicles that passed each camera, by direction."""
-    from pipeline.query.counts import Count, count_vehicles
+def _add_command(question: Question) -> None:
+    @app.command(question.name, help=question.summary)
+    @_taking(*question.all_options, *FILTERS)
+    def command(*, db: str, format: Format, **given: Any) -> None:
+        meant = question.meant_by(given)
+        _answer(db, lambda store: meant.ask(store, given), meant.kind, format, given["timezone"], meant.if_empty)
 
-    filters = _filters(since, until, cameras, classes, colours, timezone)
 
-    def ask(store: "Store") -> Any:
-        return count_vehicles(store, interval=interval, by_class=by_class, **filters)
-
-    _answer(db, ask, Count, format, timezone, "There is no footage in that period.")
+for each in QUESTIONS:
+    _add_command(each)
 
 
 @app.command()
@@ -181,10 +152,6 @@ def reindex(db: Db = DEFAULT_DB) -> None:
         stderr.print(f"Indexed {count(rebuild_index(store), 'tracklet')}.")
 
 
-def _filters(*values: str | list[str] | None) -> dict[str, Any]:
-    return dict(zip(("since", "until", "cameras", "classes", "colours", "timezone"), values, strict=True))
-
-
 def _answer(
     db: str,
     ask: Callable[["Store"], Any],
@@ -195,14 +162,14 @@ def _answer(
     table_rows: int | None = None,
 ) -> None:
     from pipeline.query.formats import started, write_answer
-    from pipeline.query.locations import camera_locations
+    from pipeline.query.locations import place_locations
     from pipeline.query.tables import format_table
     from pipeline.store.engine import Store
     from pipeline.store.periods import site_zone
 
     with Store(db) as store:
         with store.reading() as connection:
-            zone, locations = site_zone(connection, timezone), camera_locations(connection)
+            zone, locations = site_zone(connection, timezone), place_locations(connection)
         answer = ask(store)
         if not isinstance(answer, kind):
             answer = started(answer)

@@ -4,14 +4,14 @@ import csv
 import dataclasses
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
 from functools import partial
 from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 from pipeline.query.geojson import to_features
-from pipeline.query.locations import Location
+from pipeline.query.locations import Places
 from pipeline.query.trajectory import Trajectory, TrajectoryTracklet
 from pipeline.values.escaping import csv_cell
 
@@ -23,7 +23,7 @@ def write_answer(
     kind: type,
     format: DataFormat,
     zone: tzinfo,
-    locations: Mapping[str, Location | None],
+    locations: Places,
 ) -> Iterator[str]:
     """Pieces of text for a trajectory, or for records of the dataclass `kind`. Bad input raises before the first."""
     if isinstance(answer, Trajectory):

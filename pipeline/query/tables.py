@@ -59,6 +59,19 @@ def _percent(share: float | None) -> str | None:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def _counted(vehicles: int | None) -> int | str:
+    return _UNOBSERVED if vehicles is None else vehicles
+
+
+def _interval(row: Any, clock: Callable[[datetime], str]) -> dict[str, object]:
+    return {"Start ({zone})": clock(row.start), "End": clock(row.end)}
+
+
+def _between(row: Any, clock: Callable[[datetime], str]) -> dict[str, object]:
+    ends = {"From": row.origin, "To": row.destination or _NONE}
+    return {**_interval(row, clock), **ends, "Class": row.vehicle_class, ">Vehicles": _counted(row.vehicles)}
+
+
 # Column titles and cells. A title that starts with ">" is aligned right, and a column with only None is left out.
 _LAYOUTS: dict[str, Callable[[Any, Callable[[datetime], str]], dict[str, object]]] = {
     "Vehicle": lambda vehicle, clock: {
@@ -89,12 +102,7 @@ _LAYOUTS: dict[str, Callable[[Any, Callable[[datetime], str]], dict[str, object]
         ">Tracklet": found.tracklet_id,
     },
     "Flow": lambda flow, clock: {
-        "Start ({zone})": clock(flow.start),
-        "End": clock(flow.end),
-        "From": flow.origin,
-        "To": flow.destination or _NONE,
-        "Class": flow.vehicle_class,
-        ">Vehicles": _UNOBSERVED if flow.vehicles is None else flow.vehicles,
+        **_between(flow, clock),
         ">p15": _duration(flow.p15_seconds),
         ">Median": _duration(flow.median_seconds),
         ">p85": _duration(flow.p85_seconds),
@@ -103,12 +111,59 @@ _LAYOUTS: dict[str, Callable[[Any, Callable[[datetime], str]], dict[str, object]
         ">Observed": _percent(flow.observed),
     },
     "Count": lambda counted, clock: {
-        "Start ({zone})": clock(counted.start),
-        "End": clock(counted.end),
+        **_interval(counted, clock),
         "Camera": counted.camera,
         "Direction": counted.direction,
         "Class": counted.vehicle_class,
-        ">Vehicles": _UNOBSERVED if counted.vehicles is None else counted.vehicles,
+        ">Vehicles": _counted(counted.vehicles),
         ">Observed": _percent(counted.observed),
+    },
+    "Trip": lambda trip, clock: {
+        ">Vehicle": trip.id,
+        "Class": trip.vehicle_class,
+        "Colour": trip.colour,
+        "Departed ({zone})": clock(trip.departed_at),
+        ">Travel": _duration(trip.travel_seconds),
+        "Route": " > ".join(trip.route),
+    },
+    "LineCount": lambda counted, clock: {
+        **_interval(counted, clock),
+        "Line": counted.line,
+        "Direction": counted.direction,
+        "Class": counted.vehicle_class,
+        ">Vehicles": _counted(counted.vehicles),
+        ">Observed": _percent(counted.observed),
+    },
+    "Movement": lambda movement, clock: {
+        **_between(movement, clock),
+        ">Median": _duration(movement.median_seconds),
+        ">p85": _duration(movement.p85_seconds),
+        ">Never out": movement.never_out,
+        ">Never in": movement.never_in,
+        ">Observed": _percent(movement.observed),
+    },
+    "Stay": lambda stay, clock: {
+        ">Vehicle": stay.vehicle_id,
+        "Class": stay.vehicle_class,
+        "State": stay.state,
+        "Entry": stay.entry,
+        "Entered ({zone})": stay.entered_at and clock(stay.entered_at),
+        "Exit": stay.exit,
+        "Left ({zone})": stay.left_at and clock(stay.left_at),
+        ">Length": _duration(stay.seconds),
+        ">Probability": _percent(stay.probability),
+        ">Unmatched exits since": stay.unmatched_exits,
+        ">Exits observed": _percent(stay.observed),
+    },
+    "Occupancy": lambda occupancy, clock: {
+        **_interval(occupancy, clock),
+        "Class": occupancy.vehicle_class,
+        ">Entered": occupancy.entered,
+        ">Left": occupancy.left,
+        ">Written off": occupancy.written_off,
+        ">Inside": _counted(occupancy.inside),
+        ">At most": occupancy.inside_at_most,
+        ">Peak": occupancy.peak,
+        ">Observed": _percent(occupancy.observed),
     },
 }

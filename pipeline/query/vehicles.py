@@ -42,16 +42,21 @@ def find_vehicles(
     *,
     route: str | Iterable[str] | None = None,
     min_cameras: int = 1,
+    moved: bool | None = None,
     limit: int | None = None,
     after: tuple[datetime, int] | None = None,
     **filters: Unpack[Filters],
 ) -> list[Vehicle]:
     """The vehicles that were in view during the period, latest arrival first.
 
-    `route` names cameras that they passed in that order, with or without others between. For the next page, give the
-    last vehicle's `first_seen` and `id` as `after`.
+    `route` names cameras that they passed in that order, with or without others between. `moved` keeps those that any
+    camera saw move or, if false, those that none did. For the next page, give the last vehicle's `first_seen` and `id`
+    as `after`.
     """
-    return list(stream_vehicles(store, route=route, min_cameras=min_cameras, limit=limit, after=after, **filters))
+    found = stream_vehicles(
+        store, route=route, min_cameras=min_cameras, moved=moved, limit=limit, after=after, **filters
+    )
+    return list(found)
 
 
 def stream_vehicles(
@@ -59,6 +64,7 @@ def stream_vehicles(
     *,
     route: str | Iterable[str] | None = None,
     min_cameras: int = 1,
+    moved: bool | None = None,
     limit: int | None = None,
     after: tuple[datetime, int] | None = None,
     **filters: Unpack[Filters],
@@ -81,6 +87,9 @@ def stream_vehicles(
             query = query.where(v.camera_mask.bitwise_and(mask := camera_mask(passed)) == mask, _took(passed, scope))
         if (least := max(min_cameras, len(set(passed)))) > 1:
             query = query.where(v.cameras >= min(least, 2**31 - 1))
+        if moved is not None:
+            seen_moving = sa.exists().where(s.tracklets.c.vehicle_id == v.id, s.tracklets.c.direction.is_not(None))
+            query = query.where(seen_moving if moved else ~seen_moving)
         listed = _in_batches(connection, query, after, min(limit or _BATCH, _BATCH))
         # SQL compares tracklets, so it takes the second half of a broken one for a return.
         yield from islice((vehicle for vehicle in listed if _in_order(passed, vehicle.route)), limit)

@@ -1,17 +1,20 @@
-"""What the HTTP API takes. The names are those of the command line's options."""
+"""What the HTTP API takes. The questions' options are those of the command line."""
 
 import re
-from typing import Annotated
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 
-from fastapi import Depends, Request
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from fastapi import Depends, Query, Request
+from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator
 
 from pipeline.query.formats import DataFormat
+from pipeline.query.options import FILTERS, TIMEZONE, Option
 from pipeline.query.scope import Filters
 from pipeline.store.engine import Store
 
 MAX_ID = 2**63 - 1
-MAX_PAGE = 10_000  # vehicles
+
+Route = TypeVar("Route", bound=Callable[..., Any])
 
 
 def _store(request: Request) -> Store:
@@ -27,8 +30,7 @@ class Zoned(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_max_length=1000, use_attribute_docstrings=True)
 
-    timezone: str | None = None
-    """Such as Europe/London. By default the site's, or else UTC."""
+    timezone: str | None = Field(None, description=TIMEZONE.help)
 
     @field_validator("*")
     @classmethod
@@ -42,67 +44,42 @@ class Formatted(Zoned):
     format: DataFormat = "json"
 
 
-class Filtered(Formatted):
-    since: str | None = None
-    """Such as 2026-03-02T08:00Z, 08:00, yesterday or 2h ago."""
-    until: str | None = None
-    """Not included, except that a day with no time means all of that day."""
-    camera: list[str] = []
-    vehicle_class: list[str] = Field([], alias="class")
-    colour: list[str] = []
+def _model(base: type[Formatted], options: Iterable[Option]) -> Any:
+    fields: dict[str, Any] = {}
+    for option in options:
+        field = Field(option.default, alias=option.name, description=option.help, ge=option.minimum, le=option.maximum)
+        fields[option.keyword] = option.kind, field
+    return create_model("Options", __base__=base, **fields)
 
-    @field_validator("since", "until")
+
+if TYPE_CHECKING:  # a type checker cannot follow a class that is made at run time
+    _WithFilters = Formatted
+else:
+    _WithFilters = _model(Formatted, FILTERS)
+
+
+class Filtered(_WithFilters):
+    """The filters that every question takes."""
+
+    @field_validator("since", "until", check_fields=False)
     @classmethod
     def _restore_plus(cls, time: str | None) -> str | None:
         """In a URL, the + of an offset that was not escaped arrives as a space."""
         return time and re.sub(r"(\d:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$", r"\1+\2", time)
 
     def filters(self) -> Filters:
-        return Filters(
-            since=self.since,
-            until=self.until,
-            cameras=self.camera,
-            classes=self.vehicle_class,
-            colours=self.colour,
-            timezone=self.timezone,
-        )
+        return cast(Filters, self.model_dump(include={option.keyword for option in FILTERS}))
+
+    def given(self) -> dict[str, Any]:
+        """The filters and the other options, by the keywords of the Python function."""
+        return self.model_dump(exclude={"format"})
 
 
-class VehicleQuery(Filtered):
-    route: list[str] = []
-    """Cameras that were passed in this order."""
-    min_cameras: int = Field(1, ge=1)
-    limit: int | None = Field(None, ge=1, le=MAX_PAGE)
-    """By default, the whole list. With a limit, a `Link` header leads to the next page."""
-    after: str | None = Field(None, pattern=r"^\d{1,17}-\d{1,18}$")
-    """From a `Link` header."""
+def taking(*options: Option) -> Callable[[Route], Route]:
+    """Give a route's `query` these options beside the filters."""
 
+    def decorate(route: Route) -> Route:
+        route.__annotations__["query"] = Annotated[_model(Filtered, options), Query()]
+        return route
 
-class CountQuery(Filtered):
-    interval: str | None = None
-    """Such as 15m, 1h or 1d. By default, the whole period is one."""
-    by_class: bool = False
-
-
-class FlowQuery(CountQuery):
-    hops: bool = False
-    """From each camera to the next, rather than from the first to the last."""
-
-
-class TripQuery(Filtered):
-    origin: str
-    destination: str | None = None
-    """Without one, the vehicles that were not seen again."""
-    hops: bool = False
-    limit: int | None = Field(None, ge=1)
-
-
-class SimilarQuery(Filtered):
-    limit: int = 10
-
-
-class PhotographQuery(SimilarQuery):
-    crop: bool = False
-    """The picture is one vehicle already."""
-    box: str | None = None
-    """The part to search for: left,top,right,bottom in pixels."""
+    return decorate

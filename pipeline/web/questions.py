@@ -10,32 +10,29 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import Response, StreamingResponse
+from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
-from pipeline.query.counts import Count, count_vehicles
-from pipeline.query.flows import Flow, measure_flows
 from pipeline.query.formats import write_answer
-from pipeline.query.locations import camera_locations
+from pipeline.query.locations import place_locations
+from pipeline.query.options import LOOKALIKES, PHOTOGRAPH, VEHICLES, Option
+from pipeline.query.questions import QUESTIONS, Question
 from pipeline.query.search.photograph import embed_photograph, format_boxes, parse_box
 from pipeline.query.search.similar import Lookalike, find_similar
 from pipeline.query.trajectory import Trajectory, get_trajectory
-from pipeline.query.trips import Trip, find_trips
 from pipeline.query.vehicles import Vehicle, stream_vehicles
 from pipeline.store.engine import Store
 from pipeline.store.periods import site_zone
 from pipeline.values.times import utc
-from pipeline.web.parameters import (
-    CountQuery,
-    Db,
-    FlowQuery,
-    Formatted,
-    PhotographQuery,
-    SimilarQuery,
-    TripQuery,
-    VehicleQuery,
-)
+from pipeline.web.parameters import Db, Filtered, Formatted, taking
 from reid.errors import InputError
 
+MAX_PAGE = 10_000  # vehicles
+
+_PAGING = (
+    Option("limit", int | None, "With one, a `Link` header leads to the next page.", minimum=1, maximum=MAX_PAGE),
+    Option("after", Annotated[str, Field(pattern=r"^\d{1,17}-\d{1,18}$")] | None, "From a `Link` header."),
+)
 _MEDIA_TYPES = {
     "json": "application/json",
     "csv": "text/csv",
@@ -50,21 +47,20 @@ router = APIRouter(responses={200: {"content": {"text/csv": {}, "application/geo
 
 
 @router.get("/vehicles", response_model=list[Vehicle])
-def vehicles(store: Db, query: Annotated[VehicleQuery, Query()], request: Request) -> Response:
+@taking(*VEHICLES, *_PAGING)
+def vehicles(store: Db, query: Filtered, request: Request) -> Response:
     """The vehicles that were in view during the period, latest arrival first."""
-    after = None
-    if query.after:
-        microseconds, id = map(int, query.after.split("-"))
+    given = query.given()
+    limit, after = given.pop("limit"), given.pop("after")
+    if after:
+        microseconds, id = map(int, after.split("-"))
         after = utc(0) + microseconds * _MICROSECOND, id
-    limit = query.limit and query.limit + 1
-    found = stream_vehicles(
-        store, route=query.route, min_cameras=query.min_cameras, limit=limit, after=after, **query.filters()
-    )
-    if not query.limit:
+    found = stream_vehicles(store, limit=limit and limit + 1, after=after, **given)
+    if not limit:
         return _respond(store, found, Vehicle, query)
     page = list(found)
-    response = _respond(store, page[: query.limit], Vehicle, query)
-    if len(page) > query.limit:
+    response = _respond(store, page[:limit], Vehicle, query)
+    if len(page) > limit:
         cursor = f"{(page[-2].first_seen - utc(0)) // _MICROSECOND}-{page[-2].id}"
         response.headers["Link"] = f'<?{request.url.include_query_params(after=cursor).query}>; rel="next"'
     return response
@@ -80,35 +76,30 @@ def trajectory(store: Db, id: int, query: Annotated[Formatted, Query()]) -> Resp
     return _respond(store, journey, Trajectory, query)
 
 
-@router.get("/flows", response_model=list[Flow])
-def flows(store: Db, query: Annotated[FlowQuery, Query()]) -> Response:
-    """Trips between cameras, with their travel times."""
-    rows = measure_flows(store, interval=query.interval, by_class=query.by_class, hops=query.hops, **query.filters())
-    return _respond(store, rows, Flow, query)
+def _add_route(question: Question) -> None:
+    row: Any = question.kind | question.by_interval.kind if question.by_interval else question.kind
+
+    @router.get(f"/{question.name}", name=question.name, description=question.summary, response_model=list[row])
+    @taking(*question.all_options)
+    def route(store: Db, query: Filtered) -> Response:
+        meant = question.meant_by(query.given())
+        return _respond(store, meant.ask(store, query.given()), meant.kind, query)
 
 
-@router.get("/trips", response_model=list[Trip])
-def trips(store: Db, query: Annotated[TripQuery, Query()]) -> Response:
-    """The trips behind one row of the flows, latest first."""
-    rows = find_trips(store, query.origin, query.destination, hops=query.hops, limit=query.limit, **query.filters())
-    return _respond(store, rows, Trip, query)
-
-
-@router.get("/counts", response_model=list[Count])
-def counts(store: Db, query: Annotated[CountQuery, Query()]) -> Response:
-    """The vehicles that passed each camera, by direction."""
-    rows = count_vehicles(store, interval=query.interval, by_class=query.by_class, **query.filters())
-    return _respond(store, rows, Count, query)
+for each in QUESTIONS:
+    _add_route(each)
 
 
 @router.get("/tracklets/{id}/similar", response_model=list[Lookalike])
-def similar_to_tracklet(store: Db, id: int, query: Annotated[SimilarQuery, Query()]) -> Response:
+@taking(LOOKALIKES)
+def similar_to_tracklet(store: Db, id: int, query: Filtered) -> Response:
     """The other vehicles that look most like a tracklet."""
-    return _respond(store, find_similar(store, id, limit=query.limit, **query.filters()), Lookalike, query)
+    return _respond(store, find_similar(store, id, **query.given()), Lookalike, query)
 
 
 @router.post("/similar", response_model=list[Lookalike], openapi_extra={"requestBody": _IMAGE_BODY})
-async def similar_to_photograph(store: Db, query: Annotated[PhotographQuery, Query()], request: Request) -> Response:
+@taking(LOOKALIKES, *PHOTOGRAPH)
+async def similar_to_photograph(store: Db, query: Filtered, request: Request) -> Response:
     """The vehicles that look most like the image that is the request's body. The image is not kept.
 
     The header `Crosscam-Box` gives the part that was searched for, and `Crosscam-Found` every vehicle found in it.
@@ -119,10 +110,12 @@ async def similar_to_photograph(store: Db, query: Annotated[PhotographQuery, Que
     upload = io.BytesIO(await request.body())
 
     def search() -> Response:
-        box = parse_box(query.box) if query.box else None
+        given = query.given()
+        crop, typed = given.pop("crop"), given.pop("box")
+        box = parse_box(typed) if typed else None
         with _one_photograph:
-            sought = embed_photograph(store, upload, crop=query.crop, box=box, **request.app.state.models)
-        response = _respond(store, find_similar(store, sought, limit=query.limit, **query.filters()), Lookalike, query)
+            sought = embed_photograph(store, upload, crop=crop, box=box, **request.app.state.models)
+        response = _respond(store, find_similar(store, sought, **given), Lookalike, query)
         response.headers["Crosscam-Box"] = format_boxes(sought.box)
         response.headers["Crosscam-Found"] = format_boxes(*sought.found)
         response.headers["Crosscam-Missed"] = str(sought.missed).lower()
@@ -133,7 +126,7 @@ async def similar_to_photograph(store: Db, query: Annotated[PhotographQuery, Que
 
 def _respond(store: Store, answer: Iterable[Any] | Trajectory, kind: type, query: Formatted) -> Response:
     with store.reading() as connection:
-        zone, locations = site_zone(connection, query.timezone), camera_locations(connection)
+        zone, locations = site_zone(connection, query.timezone), place_locations(connection)
     pieces = write_answer(answer, kind, query.format, zone, locations)
     if isinstance(answer, Generator):
         return _Download(pieces, _MEDIA_TYPES[query.format], answer.close)

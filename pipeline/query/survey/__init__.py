@@ -1,0 +1,1 @@
+"""The answers of a traffic survey: line counts, turning movements, stays and occupancy."""

@@ -1,0 +1,123 @@
+"""The entries and exits of an enclosed place, and the vehicles that went through them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+import sqlalchemy as sa
+
+from pipeline.query.observed import Spans, observed_spans, overlap, union
+from pipeline.query.passages import Passage
+from pipeline.query.scope import Scope, read_names
+from pipeline.query.survey.traffic import Crossing, crossing_vehicles
+from pipeline.query.traffic import moving_vehicles
+from pipeline.store import schema as s
+from pipeline.store.journeys import camera_mask
+from pipeline.store.lines import load_lines
+from pipeline.values.lines import Way
+from reid.errors import InputError
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A line or a camera at which vehicles come in, or one at which they go out."""
+
+    name: str
+    inward: bool
+    direction: str | None
+    """If only those going this way count."""
+    is_line: bool
+    cameras: frozenset[str]
+
+
+class GateEvent(NamedTuple):
+    """A vehicle coming in or going out."""
+
+    time: float
+    inward: bool
+    gate: Gate
+    tracklet: int | None
+    """Known only for a line."""
+
+
+def read_gates(connection: sa.Connection, entries: str | Iterable[str], exits: str | Iterable[str]) -> list[Gate]:
+    """Each is the name of a line, or else of a camera. `gate:down` takes only the vehicles going down the picture."""
+    lines = load_lines(connection)
+    cameras = set(connection.scalars(sa.select(s.cameras.c.id)))
+    places = {line.name for line in lines} | cameras
+    known = places | {f"{name}:{way}" for name in places for way in get_args(Way)}
+    gates = []
+    for inward, typed in ((True, entries), (False, exits)):
+        if not (names := read_names(typed, known, "there is no line or camera", suggest=places)):
+            raise InputError(f"name the {'entry' if inward else 'exit'}: a line or a camera")
+        for text in dict.fromkeys(names):
+            name, direction = (text, None) if text in places else text.rsplit(":", 1)
+            drawn = [line for line in lines if line.name == name]
+            if drawn and direction and direction not in drawn[0].ways:
+                raise InputError(f"the line {name!r} is crossed going {' or '.join(drawn[0].ways)}, not {direction}")
+            seen_by = frozenset({line.camera for line in drawn} or {name})
+            gates.append(Gate(name, inward, direction, bool(drawn), seen_by))
+    for entry, exit in ((a, b) for a in gates for b in gates if a.inward and not b.inward and a.name == b.name):
+        if not (entry.direction and exit.direction) or entry.direction == exit.direction:
+            first, second = next((line.ways for line in lines if line.name == entry.name), ("down", "up"))
+            raise InputError(
+                f"{entry.name!r} is both the entry and the exit, so say which way is which, "
+                f"as in {entry.name}:{first} and {entry.name}:{second}"
+            )
+    return gates
+
+
+def gate_events(
+    connection: sa.Connection, scope: Scope, gates: Collection[Gate]
+) -> dict[tuple[int, str], list[GateEvent]]:
+    """By vehicle and class, in order of time."""
+    events: defaultdict[tuple[int, str], list[GateEvent]] = defaultdict(list)
+    if at_lines := [gate for gate in gates if gate.is_line]:
+        names = {gate.name for gate in at_lines}
+        lines = {line: id for line, id in load_lines(connection).items() if line.name in names}
+        for vehicle, kind, crossings in crossing_vehicles(connection, scope, lines):
+            events[vehicle, kind] += _over_lines(crossings, at_lines)
+    if at_cameras := [gate for gate in gates if not gate.is_line]:
+        passed = s.vehicles.c.camera_mask.bitwise_and(camera_mask(gate.name for gate in at_cameras)) != 0
+        for vehicle, kind, passages in moving_vehicles(connection, passed, *scope.vehicle_conditions()):
+            events[vehicle, kind] += _past_cameras(passages, at_cameras)
+    return {vehicle: sorted(own, key=lambda event: event.time) for vehicle, own in events.items()}
+
+
+def _over_lines(crossings: Iterable[Crossing], gates: Collection[Gate]) -> list[GateEvent]:
+    """A vehicle that goes back over the line that it last crossed undoes that: it leaves by the entry, say."""
+    events: list[GateEvent] = []
+    last = None
+    for crossing in crossings:
+        if gate := _gate_at(gates, crossing.line, crossing.direction):
+            inward = gate.inward
+            if last and last.line == crossing.line and not gate.direction:
+                turned_back = last.direction != crossing.direction
+                inward = not events[-1].inward if turned_back else events[-1].inward
+            events.append(GateEvent(crossing.time, inward, gate, crossing.tracklets[0]))
+            last = crossing
+    return events
+
+
+def _past_cameras(passages: Iterable[Passage], gates: Collection[Gate]) -> Iterator[GateEvent]:
+    """A vehicle is inside for as long as either camera sees it, since it may park in view of one."""
+    for passage in passages:
+        if gate := _gate_at(gates, passage.camera, passage.direction or ""):
+            yield GateEvent(passage.start if gate.inward else passage.end, gate.inward, gate, None)
+
+
+def _gate_at(gates: Iterable[Gate], name: str, direction: str) -> Gate | None:
+    """A passage that goes "down-left" goes both down and left."""
+    for gate in gates:
+        if gate.name == name and gate.direction in (None, *direction.split("-")):
+            return gate
+    return None
+
+
+def all_watched(connection: sa.Connection, gates: Iterable[Gate], start: float, end: float) -> Spans:
+    """When no vehicle could have gone through any of `gates` unseen."""
+    spans, together = observed_spans(connection, start, end), [(start, end)]
+    for gate in gates:
+        together = overlap(together, union(span for camera in gate.cameras for span in spans[camera]))
+    return together
