@@ -74,7 +74,9 @@ def _read_table(table: Path) -> list[Sample]:
                 raise ValueError("expected one value for each column, and start and end as Unix seconds, in order")
             path = table.parent / cells["file"].replace("\\", "/")
             names = (cells.get(column, "").lower() for column in ("class", "colour"))
-            samples.append(Sample(path, cells["vehicle"], cells["camera"], cells.get("tracklet"), span, *names))
+            # An export's `vehicle` is the matcher's guess. `certain` is what is known, and empty for what never moved.
+            if vehicle := cells.get("certain", "") if "certain" in header else cells["vehicle"]:
+                samples.append(Sample(path, vehicle, cells["camera"], cells.get("tracklet"), span, *names))
     except (ValueError, csv.Error) as error:
         raise InputError(f"{table}, line {rows.line_num}: {error}") from None
     present = [sample for sample in samples if sample.path.is_file()]

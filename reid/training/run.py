@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
 
@@ -20,17 +19,16 @@ from reid.evaluation.protocols import Task
 from reid.pictures.curves import History
 from reid.progress import progress_bar
 from reid.runtime import core_count
-from reid.training.batches import Batches, TrainingBatch, normalise
-from reid.training.calibration import CALIBRATION_IMAGES, calibrate
+from reid.training.batches import Batches, TrainingBatch
+from reid.training.finishing import finish_network
 from reid.training.folder import RunFolder
 from reid.training.learner import Learner
 from reid.training.processes import Processes, join_processes
 from reid.training.provenance import provenance
 from reid.training.recipe import Recipe
 from reid.training.start import describe, starting_network
-from reid.training.validation import choose_validation, raw_descriptors, validate
+from reid.training.validation import choose_validation, give_verdict, validate
 from reid.training.vehicles import Vehicles, read_training_folder
-from reid.training.whitening import WHITENING_IMAGES, fit_whitening
 
 log = logging.getLogger(__name__)
 
@@ -113,23 +111,19 @@ class _Run:
             log.info("resuming at step %d of %d", self.learner.step, len(self.batches))
 
     def finish(self, whole_batches: Batches) -> None:
-        network, preprocessing, shape = self.learner.result, self.description.preprocessing, self.recipe.batch
-        if network.whitening:
-            steps = range(min(len(whole_batches), math.ceil(WHITENING_IMAGES / (shape.vehicles * shape.images))))
-            views = [raw_descriptors(network, b.images, preprocessing) for b in self._load(whole_batches, steps)]
-            fit_whitening(network.whitening, torch.unflatten(torch.cat(views), 0, (-1, shape.images)))
-        calibration = {}
-        if self.description.architecture.deep:
-            steps = range(min(len(whole_batches), math.ceil(CALIBRATION_IMAGES / shape.vehicles)))
-            images = torch.cat([batch.images[:: shape.images] for batch in self._load(whole_batches, steps)])
-            images = images[:CALIBRATION_IMAGES].to(self.processes.device)
-            calibration = calibrate(network, normalise(images, preprocessing))
+        def first(count: int) -> Iterator[TrainingBatch]:
+            return self._load(whole_batches, range(min(count, len(whole_batches))))
+
+        network = self.learner.result
+        calibration = finish_network(network, self.recipe, self.description, first)
         versions = {"versions": {name: version(name) for name in ("crosscam", "torch")}}
         description = self.description.model_copy(update={"provenance": self.folder.identity | versions})
         save_checkpoint(self.folder.model, network, description, calibration)
         if self.task:
             self._record(self.history.pop() | self._scores(whitened=True))
         self.folder.finish(self.history)
+        if self.history[0]["epoch"] == 0:
+            give_verdict(self.recipe.start_from, self.history[0], self.history[-1])
 
     def _load(self, batches: Batches, steps: range) -> Iterator[TrainingBatch]:
         pinned = self.processes.device.type == "cuda"
@@ -150,7 +144,7 @@ class _Run:
     def _scores(self, *, whitened: bool) -> dict[str, float]:
         assert self.task
         scores = validate(self.learner.result, self.task, self.description.preprocessing, whitened=whitened)
-        return {"mAP": scores.mAP, "rank1": scores.rank1}
+        return {"mAP": scores.mAP, "rank1": scores.rank1, "queries": scores.queries}
 
     def _record(self, row: dict[str, float]) -> None:
         self.history.append(row)

@@ -2,7 +2,7 @@
 
 import logging
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,6 +26,8 @@ from reid.training.batches import normalise
 log = logging.getLogger(__name__)
 
 IMAGES_AT_ONCE = 64
+# A gain in mAP is taken for chance unless it passes one point, and three queries' rise from second place to first.
+CHANCE_POINTS, CHANCE_QUERIES = 1.0, 3
 
 
 def choose_validation(
@@ -70,3 +72,12 @@ def validate(network: BranchedNetwork, task: Task, preprocessing: Preprocessing,
     if whitened and network.whitening:
         descriptors = network.whitening(descriptors)
     return score_task(task, unit_rows(descriptors.cpu().numpy()))
+
+
+def give_verdict(parent: str, before: Mapping[str, float], after: Mapping[str, float]) -> None:
+    """Say whether fine-tuning was worth it."""
+    scores = f"mAP went from {before['mAP']:.1f} to {after['mAP']:.1f} on {after['queries']:.0f} held-out queries"
+    if after["mAP"] - before["mAP"] > max(CHANCE_POINTS, 50 * CHANCE_QUERIES / after["queries"]):
+        log.info("the fine-tuned model is better than %s: %s", parent, scores)
+    else:
+        log.warning("the fine-tuned model is no better than %s: %s. Keep using %s.", parent, scores, parent)

@@ -1,11 +1,14 @@
 import csv
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
 from pipeline.export.formats import export_results
+from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.values.updates import Clip, Coverage, Observation, Update
+from reid.datasets.folder import read_folder
 from reid.errors import InputError
 from tests.pipeline.traffic import EIGHT, Traffic
 
@@ -64,3 +67,21 @@ def test_crops_are_filed_by_vehicle_and_never_mixed_into_an_old_export(site, tmp
 def test_the_database_cannot_be_exported_over(tmp_path):
     with Store(tmp_path / "a.db", create=True) as store, pytest.raises(InputError, match="the database itself"):
         export_results(store, "aicity", tmp_path / "a.db")
+
+
+def test_training_takes_only_certain_pairs_for_one_vehicle_and_nothing_that_never_moved(site, tmp_path):
+    for first in range(0, 40, 10):  # tracklets 1 and 2, 3 and 4, ... are each matched
+        site.drive((CAMERA, first, first + 1), (CAMERA, first + 2, first + 3))
+    site.drive((CAMERA, 50, 51), direction=None)
+    fused = {"accepted": True, "evidence": {}}
+    with site.store.writing() as connection:
+        for later, earlier, probability in (2, 1, 0.99), (4, 3, 0.7), (8, 1, 0.99):  # the last was parted since
+            connection.execute(
+                s.fusions.insert().values(tracklet_id=later, other_id=earlier, probability=probability, **fused)
+            )
+        connection.execute(
+            s.corrections.insert().values(tracklet_id=5, other_id=6, same=True, made_at=datetime.now(UTC))
+        )
+    export_results(site.store, "crops", tmp_path / "crops")
+    labels = {int(sample.track): int(sample.vehicle) for sample in read_folder(tmp_path / "crops")}
+    assert labels == {1: 1, 2: 1, 3: 3, 4: 4, 5: 5, 6: 5, 7: 7, 8: 8}

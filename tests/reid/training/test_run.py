@@ -102,7 +102,7 @@ def test_two_processes_train_one_network_on_different_images(python, tiny_file, 
     assert rows[-1]["cross_entropy"] < rows[0]["cross_entropy"]
 
 
-def test_fine_tuning_starts_from_its_parent_and_is_scored_on_held_out_vehicles(tiny_model, crops, tmp_path):
+def test_fine_tuning_starts_from_its_parent_and_is_scored_on_held_out_vehicles(tiny_model, crops, tmp_path, caplog):
     changes = [
         f"start_from={tiny_model}",
         "schedule.epochs=1",
@@ -113,6 +113,7 @@ def test_fine_tuning_starts_from_its_parent_and_is_scored_on_held_out_vehicles(t
     model = run_training(load_recipe("fine-tune", changes), [crops], tmp_path)
     parent, child = Checkpoint.open(tiny_model), Checkpoint.open(model)
     assert [row["epoch"] for row in history(model) if "mAP" in row] == [0, 1]
+    assert "the fine-tuned model is no better than" in caplog.text  # six queries cannot show that it is
     assert child.description.provenance["data"][0]["vehicles"] == 9
     assert child.description.provenance["parent"]["digest"] == parent.digest() != child.digest()
     torch.testing.assert_close(child.load().trunk.layer1.state_dict(), parent.load().trunk.layer1.state_dict())

@@ -1,0 +1,44 @@
+"""The steps after the last gradient, which are fitted in closed form on training batches."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor
+
+from reid.checkpoint import Description
+from reid.models import BranchedNetwork
+from reid.training.batches import TrainingBatch, normalise
+from reid.training.calibration import CALIBRATION_IMAGES, calibrate
+from reid.training.inheritance import refine_whitening, restore_naming
+from reid.training.losses import UNLABELLED
+from reid.training.recipe import Recipe
+from reid.training.start import parent_of
+from reid.training.validation import raw_descriptors
+from reid.training.whitening import WHITENING_IMAGES, fit_whitening
+
+
+@torch.no_grad()
+def finish_network(
+    network: BranchedNetwork, recipe: Recipe, description: Description, first: Callable[[int], Iterable[TrainingBatch]]
+) -> dict[str, Tensor]:
+    """Fit the output layers, and return the 8-bit calibration, if any. `first(n)` gives up to n batches."""
+    shape, preprocessing, device = recipe.batch, description.preprocessing, next(network.parameters()).device
+    parent = parent_of(recipe) if recipe.architecture is None else None
+    if network.whitening or (parent and network.naming):
+        batches = list(first(math.ceil(WHITENING_IMAGES / (shape.vehicles * shape.images))))
+        heads = torch.cat([raw_descriptors(network, batch.images, preprocessing) for batch in batches])
+        if network.whitening:
+            fit = refine_whitening if parent else fit_whitening
+            fit(network.whitening, torch.unflatten(heads, 0, (-1, shape.images)))
+        if parent and network.naming and all((batch.names == UNLABELLED).all() for batch in batches):
+            before = parent.load().to(device)
+            assert before.naming
+            old_heads = torch.cat([raw_descriptors(before, batch.images, preprocessing) for batch in batches])
+            restore_naming(network.naming, heads, before.naming(old_heads))
+    if not description.architecture.deep:
+        return {}
+    images = torch.cat(
+        [batch.images[:: shape.images] for batch in first(math.ceil(CALIBRATION_IMAGES / shape.vehicles))]
+    )
+    return calibrate(network, normalise(images[:CALIBRATION_IMAGES].to(device), preprocessing))

@@ -1,0 +1,41 @@
+import pytest
+import torch
+
+from reid import Embedder, load_recipe, read_image, run_training
+from reid.training.inheritance import refine_whitening
+from reid.training.validation import give_verdict
+
+
+def test_refined_whitening_still_ignores_what_the_parent_learned_to_ignore():
+    torch.manual_seed(0)
+    layer = torch.nn.Linear(3, 3, bias=False)
+    layer.weight.data, layer.bias = torch.diag(torch.tensor([0.0, 1, 1])), torch.nn.Parameter(torch.ones(3))
+    identity, light = torch.randn(500, 1, 1).expand(500, 2, 1), 3 * torch.randn(500, 2, 1)
+    refine_whitening(layer, torch.cat([identity, identity, light], 2))
+    side, vehicle, lighting = layer.weight.norm(dim=0).tolist()
+    assert side == 0
+    assert vehicle > 2 * lighting
+
+
+def test_heads_learn_labelled_names_and_keep_them_through_fine_tuning_without_labels(tiny, crops, tmp_path):
+    files = sorted(crops.iterdir())
+    vans = [number // 2 % 2 for number in range(len(files))]
+    rows = [
+        f"{file},{file.stem[:8]},{file.stem[-1]},{('Car', 'van')[van]}," for file, van in zip(files, vans, strict=True)
+    ]
+    (tmp_path / "crops.csv").write_text("\n".join(["file,vehicle,camera,class,colour", *rows]))
+    heads = "architecture.classes=[car, van]", "architecture.colours=[red]", "schedule={epochs: 15, rate: 3.0e-3}"
+    parent = run_training(tiny(*heads, "loss.naming=5"), [tmp_path], tmp_path / "parent")
+    changes = f"start_from={parent}", "schedule={epochs: 2, rate: 1.0e-2}", "batch.vehicles=4", "hold_out=0"
+    child = run_training(load_recipe("fine-tune", [*changes, "augmentation={}"]), [crops], tmp_path / "child")
+    for model in parent, child:
+        seen = Embedder.load(model, "torch-cpu").describe([read_image(file) for file in files])
+        assert (seen.vectors.shape, seen.colour_logits.shape) == ((24, 32), (24, 1))
+        assert (seen.class_logits.argmax(1) == vans).mean() > 0.9
+
+
+@pytest.mark.parametrize(("after", "queries", "better"), [(70, 500, 0), (80.5, 500, 0), (85, 10, 0), (85, 100, 1)])
+def test_a_gain_that_chance_could_give_is_called_no_better(after, queries, better, caplog):
+    with caplog.at_level("INFO"):
+        give_verdict("mcf-light", {"mAP": 80}, {"mAP": after, "queries": queries})
+    assert ("no better" not in caplog.text, caplog.records[0].levelname) == (better, ("WARNING", "INFO")[better])
