@@ -341,6 +341,12 @@ crossing_events = Table(
     _required("seconds", Double),  # since the tracklet entered
 )
 
+unannounced = Table(
+    "unannounced",
+    metadata,
+    _tracklet(primary_key=True, autoincrement=False),  # its crossings get their events once it is settled
+)
+
 webhook = Table(
     "webhook",
     metadata,
