@@ -15,6 +15,7 @@ from pipeline.store.sqlite_file import (
     BUSY_SECONDS,
     copy_database,
     has_stranded_log,
+    is_disk_full,
     is_read_only,
     require_file,
     sqlite_engine,
@@ -47,6 +48,8 @@ class Store:
             self.close()
             if isinstance(error, sa.exc.DBAPIError | sa.exc.ArgumentError | sqlite3.Error | OSError):
                 cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
+                if self.path and is_disk_full(self.path):  # SQLite says only "disk I/O error"
+                    cause = f"{cause}. Its disk is full: free a megabyte, and then prune"
                 raise InputError(f"cannot open the database {self.name}: {cause}") from None
             raise
 

@@ -94,7 +94,7 @@ def shrink(store: Store) -> None:
     def step(connection: sa.Connection, pages: int) -> int:
         before: int = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
         for _ in range(min(pages, before)):  # Python's driver ends this statement after one page, whatever it is asked
-            connection.connection.execute("PRAGMA incremental_vacuum(1)").close()
+            connection.exec_driver_sql("PRAGMA incremental_vacuum(1)").close()
         after: int = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
         return before - after
 

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from reid.errors import InputError
 
 BUSY_SECONDS = 30.0
+OPENING_BYTES = 200_000
 
 
 def require_file(path: Path, create: bool) -> None:
@@ -33,6 +34,11 @@ def is_read_only(path: Path) -> bool:
     """SQLite needs to write the file, and also the two that it keeps beside it."""
     has_room = os.access(path.resolve().parent, os.W_OK) or os.access(beside(path, "-shm"), os.W_OK)
     return not (has_room and os.access(path, os.W_OK))
+
+
+def is_disk_full(path: Path) -> bool:
+    """Whether there is too little room even for the files that SQLite makes on opening it."""
+    return os.access(path.parent, os.W_OK) and shutil.disk_usage(path.parent).free < OPENING_BYTES
 
 
 def has_stranded_log(path: Path) -> bool:
