@@ -1,10 +1,15 @@
 """What the process may use: a cache folder, a number of cores, and no telemetry."""
 
 import functools
+import math
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+CGROUPS, OWN_CGROUP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def cache_dir(part: str) -> Path:
@@ -17,9 +22,23 @@ def cache_dir(part: str) -> Path:
 @functools.cache
 def core_count() -> int:
     """The cores that this process may use, within its affinity and its container's quota."""
-    import joblib
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([cores, *_quotas()])
 
-    return int(joblib.cpu_count())
+
+def _quotas() -> Iterator[int]:
+    """In whole cores, from Linux's control groups: a container's at the root, and a service's along its own path."""
+    with suppress(OSError, ValueError):  # version 1, where -1 is no limit
+        allowed, period = (int((CGROUPS / f"cpu/cpu.cfs_{name}_us").read_text()) for name in ("quota", "period"))
+        if allowed > 0:
+            yield math.ceil(allowed / period)
+    group = Path()
+    with suppress(OSError):
+        group = Path(OWN_CGROUP.read_text().partition("0::/")[2].strip())
+    for folder in (group, *group.parents):
+        with suppress(OSError, ValueError):  # version 2, where "max" is no limit
+            allowed, period = map(int, (CGROUPS / folder / "cpu.max").read_text().split())
+            yield math.ceil(allowed / period)
 
 
 def silence_dependencies() -> None:

@@ -1,6 +1,7 @@
 """Networks on the CPU, through OpenVINO."""
 
 import functools
+import platform
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +15,8 @@ from openvino.preprocess import PrePostProcessor
 from reid.runtime.converting import converted_file, core
 from reid.runtime.environment import cache_dir, core_count
 from reid.runtime.network import Cut, Floats, Image, Network, Runner
+
+EIGHT_BIT_MACHINES = "x86_64", "amd64"  # on ARM, OpenVINO simulates 8 bits: less exact, and no faster
 
 _Stages: TypeAlias = tuple[ov.CompiledModel, ...]  # each feeds the next
 
@@ -33,11 +36,12 @@ class OpenVinoRunner(Runner):
 
     def __init__(self, network: Network) -> None:
         self._forms = [network]  # each is tried if the one before refuses the image
-        if network.eight_bit:
-            self._forms.insert(0, replace(network, key=f"{network.key} int8", source=network.eight_bit))
+        eight_bit = network.eight_bit if platform.machine().lower() in EIGHT_BIT_MACHINES else None
+        if eight_bit:
+            self._forms.insert(0, replace(network, key=f"{network.key} int8", source=eight_bit))
         abilities = core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._floats = "bf16" if "BF16" in abilities and not (network.full_precision or network.eight_bit) else "f32"
-        self.precision = "int8" if network.eight_bit else self._floats
+        self.precision = "int8" if eight_bit else self._floats
         self._compiled: dict[tuple[int, int], list[_Stages]] = {}
         self._requests: dict[tuple[int, _Stages], list[ov.InferRequest]] = {}
 
