@@ -29,7 +29,7 @@ from reid.errors import InputError
 
 log = logging.getLogger(__name__)
 
-LOAD_SECONDS = 900.0  # for a node to find room for a group, and convert the models the first time
+LOAD_SECONDS = 900.0  # for a node to start a group, and convert the models the first time
 CHECKS_AT_ONCE = 32
 RETRY_SECONDS = 2.0, 60.0  # before cameras are placed again: at first, and at most if their workers keep dying
 
@@ -92,19 +92,18 @@ class Cluster:
             ray.kill(group.actor)
 
     def _place(self, cameras: Sequence[str]) -> list[_Group]:
-        taken = Counter(group.place.node for group in self._groups for _ in group.cameras)
+        taken = Counter(group.place for group in self._groups for _ in group.cameras)
         places = list_places(ray.nodes(), self._site.device)  # type: ignore[no-untyped-call]
         groups = []
         for place, some in share_out(cameras, places, taken) if places else ():
             actor: Any = (
                 ray.remote(CameraGroup)
-                .options(  # no CPU is reserved, or the survivors would have no room for a dead node's cameras
+                .options(  # nothing is reserved, or the survivors would have no room for a dead node's cameras
                     num_cpus=0,
-                    num_gpus=place.gpu_share,
                     max_concurrency=CHECKS_AT_ONCE,
                     scheduling_strategy=NodeAffinitySchedulingStrategy(place.node, soft=False),
                 )
-                .remote()
+                .remote(place.gpu)
             )
             log.info("node %s takes %s: %s", place.host, count(len(some), "camera"), ", ".join(some))
             groups.append(_Group(place, some, actor, [actor.load.remote(self._models)]))
@@ -161,5 +160,5 @@ def _answered(requests: list[Any], stop: threading.Event) -> list[Any]:
 
 def _cause(error: RayError) -> str:
     if isinstance(error, GetTimeoutError):
-        return "Ray found no room for them. Is its GPU taken by another job?"
+        return f"it did not load the models within {LOAD_SECONDS:.0f} s"
     return str(error.cause) if isinstance(error, RayTaskError) else str(error).strip().splitlines()[-1]

@@ -17,11 +17,11 @@ class Handover:
         self._open: dict[str, Tracklet] = {}
         self._last: Update | None = None
         self._outage: Outage | None = None
-        self._observed = math.inf  # until when
+        self._observed, self._heard = math.inf, 0.0  # until when in the camera's time, and when last in ours
 
     def note(self, update: Update) -> Update:
         """Returns the update to pass on."""
-        self._last = update
+        self._last, self._heard = update, time.time()
         stretches, coverage = self.workload.stretches, update.coverage
         if stretches is None:
             self._open = {
@@ -45,7 +45,15 @@ class Handover:
         camera, last = self.workload.camera, self._last
         now = time.time() + camera.clock_offset
         closed = tuple(replace(t, final=True, sequence=t.sequence + 1, reported=now) for t in self._open.values())
-        since = min(self._observed, last.watermark, now)
-        outage = self._outage or Outage(since, None, "down", f"its worker on {host} died")
+        outages = []
+        if self._outage:  # it explains the time up to the worker's last sign of life
+            since = max(self._outage.start, self._heard + camera.clock_offset)
+            outages.append(replace(self._outage, end=since))
+        else:
+            since = min(self._observed, now)
+        outages.append(Outage(since, now, "down", f"its worker on {host} died"))
         self._open, self._outage, self._last, self._observed = {}, None, None, math.inf
-        return [Update(camera.id, last.watermark, closed, outage=replace(outage, end=now))]
+        return [
+            Update(camera.id, last.watermark, closed),
+            *(Update(camera.id, last.watermark, outage=o) for o in outages),
+        ]

@@ -1,5 +1,6 @@
 """What runs on a node: a group of cameras, exactly as one process would run them."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -46,7 +47,10 @@ class Obstacle:
 class CameraGroup:
     """A Ray actor. The driver pulls updates from it, so a slow database slows the cameras and fills no memory."""
 
-    def __init__(self) -> None:
+    def __init__(self, gpu: int | None = None) -> None:
+        if gpu is not None:  # chosen here, since Ray would pack all shares of a GPU onto the node's first
+            visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+            os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[gpu] if visible else str(gpu)
         self._stop = threading.Event()
         self._updates: Iterator[list[Update]] = iter(())
 

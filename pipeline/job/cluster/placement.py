@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 GPU_AS_CORES = 30  # a guess at how many cores' work one GPU does; it only sets the proportions
-GPU_SHARE = 0.25  # leaves room on each GPU for the cameras of nodes that die
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,8 @@ class Place:
     host: str
     power: float
     """In cores."""
-    gpu_share: float
+    gpu: int | None = None
+    """Which of the node's GPUs."""
 
 
 def list_places(nodes: Sequence[Mapping[str, Any]], device: str) -> list[Place]:
@@ -28,16 +28,16 @@ def list_places(nodes: Sequence[Mapping[str, Any]], device: str) -> list[Place]:
         cores, gpus = (node["Resources"].get(kind, 0) if node["Alive"] else 0 for kind in ("CPU", "GPU"))
         id, host = node["NodeID"], node["NodeManagerAddress"]
         if cores and gpus and "cpu" not in device:
-            places += [Place(id, host, GPU_AS_CORES, GPU_SHARE)] * int(gpus)
+            places += [Place(id, host, GPU_AS_CORES, gpu) for gpu in range(int(gpus))]
         elif cores and "cuda" not in device:
-            places.append(Place(id, host, cores, 0))
+            places.append(Place(id, host, cores))
     return places
 
 
-def share_out(cameras: Sequence[T], places: Sequence[Place], taken: Mapping[str, int]) -> list[tuple[Place, list[T]]]:
-    """One group for each place that gets any, in proportion to power. `taken` counts the cameras on each node."""
+def share_out(cameras: Sequence[T], places: Sequence[Place], taken: Mapping[Place, int]) -> list[tuple[Place, list[T]]]:
+    """One group for each place that gets any, in proportion to power. `taken` counts the cameras in each already."""
     groups: list[list[T]] = [[] for _ in places]
-    busy = [taken.get(place.node, 0) / sum(other.node == place.node for other in places) for place in places]
+    busy = [taken.get(place, 0) for place in places]
     for camera in cameras:
         groups[min(range(len(places)), key=lambda k: (busy[k] + len(groups[k]) + 1) / places[k].power)].append(camera)
     return [(place, group) for place, group in zip(places, groups, strict=True) if group]
