@@ -1,6 +1,7 @@
 """The PyTorch side of an Ultralytics checkpoint: loading it safely, and giving every kind of head one output."""
 
 import os
+import pickle
 import shutil
 import tempfile
 from pathlib import Path
@@ -79,8 +80,16 @@ def ultralytics_tasks() -> Any:
     return tasks
 
 
+def _plain_type(name: str) -> type:
+    """Ultralytics 8.0 and 8.1 saved with `dill` if it was installed, which names built-in types through a function."""
+    if name != "set":  # which every layer holds
+        raise pickle.UnpicklingError(f"it asks dill for a {name}")
+    return set
+
+
 def _load(path: Path, name: str) -> Any:
     tasks = ultralytics_tasks()
+    torch.serialization.add_safe_globals([(_plain_type, "dill._dill._load_type")])
     with tempfile.TemporaryDirectory() as scratch:
         try:  # under a plain name: Ultralytics drops apostrophes from paths, and downloads names that it knows
             model, _ = tasks.load_checkpoint(shutil.copyfile(path, Path(scratch, "detector.pt")))

@@ -1,4 +1,5 @@
 import pickle
+import types
 
 import numpy as np
 import pytest
@@ -121,6 +122,21 @@ def test_code_in_a_pickle_is_not_run(tasks, tmp_path):
     with pytest.raises(InputError, match="loaded safely"):
         load_detector(save(NotAModel(), tmp_path / "model.pt"))
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_checkpoint_saved_with_dill_loads_but_not_code_saved_with_it(tasks, tmp_path):
+    import dill
+
+    model, path = untrained(tasks, "yolov8n"), tmp_path / "best.pt"
+    checkpoint = {"model": model, "train_args": {"imgsz": SIDE}, "train_metrics": {"fitness": np.float64(0.5)}}
+    torch.save(checkpoint, path, pickle_module=dill)
+    assert "dill._dill._load_type" in torch.serialization.get_unsafe_globals_in_checkpoint(path)
+    scores = load_detector(path, "torch-cpu").submit(PICTURE).result()[:, 4:]
+    np.testing.assert_allclose(scores, own_candidates(model)[:, [4 + n for n in VEHICLES]], atol=0.003)
+    for code in (lambda: 1, types.FunctionType):
+        torch.save(checkpoint | {"hook": code}, path, pickle_module=dill)
+        with pytest.raises(InputError, match="loaded safely"):
+            load_detector(path, "torch-cpu")
 
 
 def test_pillow_still_refuses_a_file_that_is_no_picture(tasks):
