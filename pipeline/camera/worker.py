@@ -91,9 +91,9 @@ class _Worker:
         # A recording's coverage is where it will resume, so it is only ever sent with the state that goes with it.
         if pending is None or is_new or (pending.refreshed and time.monotonic() > self._saved + CURSOR_SECONDS):
             self._saved = time.monotonic()
-            flushed = self._builder.flush(self._now) if self._live and coverage.finished else ()
-            yield self._update(flushed, coverage, None if self._live else self._builder.cursor(scene, now))
             self._ended += pending is None
+            cursor = None if self._live else self._builder.cursor(scene, now)
+            yield self._update(self._due_with(coverage), coverage, cursor)
         if pending and now is not None:
             self._pixels.see(pending.frame, now)
             found = pending.vehicles()
@@ -144,6 +144,12 @@ class _Worker:
             if not coverage or coverage.clip is not stretch.clip:
                 coverage = Coverage(stretch.clip, stretch.skip_seconds, 0)
             yield self._update(tracklets, replace(coverage, problem=problem), cursor)
+
+    def _due_with(self, coverage: Coverage) -> list[Tracklet]:
+        """The vehicles in view that a kill would lose for good once `coverage` is stored."""
+        if self._live:
+            return self._builder.flush(self._now) if coverage.finished else []
+        return [] if self.remaining() else self._builder.close()
 
     def _start_afresh(self) -> None:
         cursor = self._workload.cursor

@@ -1,12 +1,17 @@
-"""What is stored for a live camera whose worker dies."""
+"""What is stored for a camera whose worker dies."""
 
 import math
+import threading
 import time
 
-from pipeline.camera.workload import Workload
+from pipeline.camera.worker import follow_camera
+from pipeline.camera.workload import Stretch, Workload
 from pipeline.config import Camera
 from pipeline.job.cluster.handover import Handover
 from pipeline.values.updates import Clip, Coverage, Outage, Update
+from pipeline.video.clips import list_clips
+from tests.footage import START, box_detector, write_video
+from tests.running import shared_embedder
 
 CLIP = Clip("live", "camera", time.time() - 100, "clock")
 
@@ -32,3 +37,13 @@ def test_a_death_during_another_outage_is_recorded_after_it():
     first, second = outages_after(Update("a", CLIP.start, outage=Outage(CLIP.start, None, "overloaded", "too slow")))
     assert (first.kind, second.cause) == ("overloaded", "its worker on node died")
     assert CLIP.start == first.start < first.end == second.start <= second.end
+
+
+def test_a_recording_is_not_done_before_the_vehicle_in_view_at_its_end_has_been_sent(tmp_path):
+    camera = Camera(id="a", source=str(write_video(tmp_path / "a.mp4", 1.5)), start=START)
+    handover, sent = Handover(Workload(camera, tuple(map(Stretch, list_clips(camera, None))))), []
+    embedder = shared_embedder("mcf-light", "auto", None)
+    for update in follow_camera(handover.workload, box_detector(), embedder, threading.Event()):
+        sent += handover.note(update).tracklets
+        assert handover.workload.stretches or len(sent) == 1
+    assert not handover.workload.stretches
