@@ -1,13 +1,17 @@
 """Networks on the CPU, through OpenVINO."""
 
 import functools
+import hashlib
 import platform
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import TypeAlias
 
+import filelock
 import numpy as np
 import openvino as ov
 from openvino.preprocess import PrePostProcessor
@@ -27,6 +31,16 @@ _compiling = threading.Lock()  # tracing is not thread-safe, and two cameras oft
 def _workers() -> ThreadPoolExecutor:
     """One worker a core, shared by all networks: whole images in parallel beat one image split over the cores."""
     return ThreadPoolExecutor(core_count(), thread_name_prefix="inference")
+
+
+@contextmanager
+def _among_processes(network: Network, size: tuple[int, int]) -> Iterator[None]:
+    """Processes that share a cache take turns: OpenVINO writes its compiled models in place, as others read them."""
+    name = hashlib.sha256(f"{network.key} {size}".encode()).hexdigest()[:16]
+    with ExitStack() as held:
+        with suppress(OSError):  # nobody writes to a cache that is read-only
+            held.enter_context(filelock.FileLock(cache_dir("compiled") / f"{name}.lock"))
+        yield
 
 
 class OpenVinoRunner(Runner):
@@ -49,7 +63,7 @@ class OpenVinoRunner(Runner):
         assert not isinstance(image, Cut)
         size = image.shape[0], image.shape[1]
         if size not in self._compiled:
-            with _compiling:
+            with _compiling, _among_processes(self._forms[-1], size):
                 if size not in self._compiled:
                     self._compiled[size] = [self._compile(form, *size) for form in self._forms]
         return _workers().submit(self._infer, self._compiled[size], image)
