@@ -10,12 +10,16 @@ import site
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import requests
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from tests.detectors.mirror import ROOT, mirror
 
@@ -45,10 +49,10 @@ def installed(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def demo(installed, data):
-    """The demo in a terminal, up to where it serves its page."""
+def demo(installed, tiny_yolo):
+    """The demo in a terminal, up to where it serves its page. A mirror gives it a stand-in for YOLO11n."""
     screen, terminal = pty.openpty()
-    with mirror(lambda _: (200, {}, (data / "yolo11n.pt").read_bytes())) as server:
+    with mirror(lambda _: (200, {}, tiny_yolo.read_bytes())) as server:
         env = installed.env | {"CROSSCAM_WEIGHTS_URL": server.url}
         command = [installed.python, "-m", "pipeline.demo"]
         streams = {"stdout": terminal, "stderr": subprocess.PIPE, "text": True}
@@ -90,7 +94,20 @@ def test_the_wheel_has_every_file_of_the_packages_and_the_recipes(installed):
     assert files(ROOT / "configs/reid") == files(installed.packages / "reid/recipes") != set()
 
 
-def test_the_demo_follows_the_vehicles_with_yolo11n(installed, demo):
+def test_no_lower_bound_is_older_than_the_release_that_is_tested():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    pins = [Requirement(line) for line in (ROOT / "constraints.txt").read_text().splitlines() if "==" in line]
+    for wanted in map(Requirement, project["dependencies"] + extras["postgres"] + extras["ray"]):
+        name = canonicalize_name(wanted.name)
+        tested = min(
+            Version(each.version) for pin in pins if canonicalize_name(pin.name) == name for each in pin.specifier
+        )
+        assert tested in wanted.specifier
+        assert all(Version(bound.version).release[:2] >= tested.release[:2] for bound in wanted.specifier), name
+
+
+def test_the_demo_follows_the_vehicles_with_the_detector_that_it_fetched(installed, demo):
     assert [path.name for path in installed.work.iterdir()] == ["crosscam-demo"]
     assert {"cams.yaml", "truth.txt", "demo.db"} <= {path.name for path in (installed.work / "crosscam-demo").iterdir()}
     assert "with yolo11n.pt" in demo.printed and "market > park > station" in demo.printed

@@ -6,6 +6,7 @@ import pytest
 from detectors import HUB_DETECTOR, DownloadError, load_detector
 from detectors.download import fetch_weights
 from tests.detectors.mirror import mirror, not_found, python
+from tests.footage import picture
 from tests.servers import free_port
 
 
@@ -62,11 +63,12 @@ def test_a_mirror_that_is_down_keeps_its_password():
     assert "yolo11s.pt" in str(failure.value) and "hunter2" not in str(failure.value)
 
 
-def test_the_default_is_fetched_by_name_and_runs(data, monkeypatch):
-    with mirror(lambda _: (200, {}, (data / "yolo11n.pt").read_bytes())) as server:
+def test_the_default_is_fetched_by_name_and_runs(tiny_yolo, monkeypatch):
+    with mirror(lambda _: (200, {}, tiny_yolo.read_bytes())) as server:
         monkeypatch.setenv("CROSSCAM_WEIGHTS_URL", server.url)
         detector = load_detector()
-    assert (detector.name, detector.classes) == ("yolo11n.pt", ("car", "motorcycle", "bus", "truck"))
+    assert (detector.name, detector.classes) == ("yolo11n.pt", ("car",))
+    assert len(detector.detect(picture(1))) == 1
 
 
 def test_a_run_without_weights_stops_and_names_the_ways_out(files, tmp_path):

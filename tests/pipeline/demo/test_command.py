@@ -1,12 +1,15 @@
-"""The demo where YOLO's weights cannot be had. `tests/test_install.py` runs it where they can."""
+"""The demo with each of its detectors. `tests/test_install.py` runs the command as a newcomer would."""
 
-import re
+from itertools import islice
 
+import numpy as np
 import pytest
-import yaml
+import supervision as sv
 
-from detectors import HUB_DETECTOR, DownloadError
+from detectors import HUB_DETECTOR, DownloadError, load_detector
 from detectors.hub import fetch_model
+from pipeline.demo.running import choose_detector, run_demo
+from pipeline.demo.scene import VIEWPOINTS, film, traffic
 from tests.detectors.mirror import mirror, not_found, python
 
 
@@ -17,16 +20,26 @@ def demo(tmp_path):
         yield lambda *options, **more: python("-m", "pipeline.demo", *options, cwd=tmp_path, **places, **more)
 
 
-def test_it_says_so_and_follows_the_vehicles_with_detr(demo, tmp_path):
+def test_it_says_so_and_falls_back_on_detr_which_finds_the_drawn_vehicles(monkeypatch, tmp_path, caplog):
+    """On three frames, since the whole scene takes DETR minutes."""
     try:
         fetch_model(HUB_DETECTOR)
     except DownloadError as error:
         pytest.skip(error.problem)
-    done = demo()
-    assert done.returncode == 0, done.stderr
-    assert f"cannot download yolo11n.pt (the server answered 404), so the demo uses {HUB_DETECTOR}" in done.stderr
-    assert yaml.safe_load((tmp_path / "crosscam-demo/cams.yaml").read_text())["detector"] == HUB_DETECTOR
-    assert float(re.search(r"([\d.]+) across cameras", done.stdout)[1]) >= 65
+    monkeypatch.setenv("CROSSCAM_CACHE", str(tmp_path))
+    with mirror(not_found) as server:
+        monkeypatch.setenv("CROSSCAM_WEIGHTS_URL", server.url)
+        assert choose_detector(None, "cpu") == HUB_DETECTOR
+    assert f"cannot download yolo11n.pt (the server answered 404), so the demo uses {HUB_DETECTOR}" in caplog.text
+    detector, overlaps = load_detector(HUB_DETECTOR, "cpu"), []
+    for picture, truth in islice(film(VIEWPOINTS[0], traffic()), 60, 121, 30):
+        true_boxes = sv.xywh_to_xyxy(np.array(list(truth.values())))
+        overlaps += sv.box_iou_batch(true_boxes, detector.detect(picture).xyxy).max(axis=1).tolist()
+    assert len(overlaps) >= 4 and np.median(overlaps) > 0.7
+
+
+def test_accuracy_with_yolo11n(data, tmp_path):
+    assert run_demo(tmp_path / "demo", str(data / "yolo11n.pt")).scores.across_cameras.idf1 >= 80
 
 
 def test_a_detector_that_was_asked_for_is_not_replaced(demo, tmp_path):

@@ -152,7 +152,7 @@ sys.addaudithook(watch)
 """
 
 
-def test_with_local_weights_and_a_cold_cache_a_run_uses_no_network(data, tmp_path):
+def test_with_local_weights_and_a_cold_cache_a_run_uses_no_network(tiny_yolo, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WATCH_THE_NETWORK)
     log = tmp_path / "network.log"
     # Only these, since telemetry mutes itself under pytest and in CI.
@@ -166,9 +166,9 @@ def test_with_local_weights_and_a_cold_cache_a_run_uses_no_network(data, tmp_pat
     python("-c", "import socket; socket.getaddrinfo('127.0.0.1', 80)")
     assert log.read_text() == "socket.getaddrinfo 127.0.0.1\n"
     log.unlink()
-    site = write_site(tmp_path, f"id: a, source: '{data / 'london-tracks' / 'street-a.mp4'}'")
-    result = python("-m", "pipeline.run", "--cameras", site, "--detector", data / "yolo11n.pt")
+    site = write_site(tmp_path, f"id: a, source: '{write_video(tmp_path / 'a.mp4', 6)}'")
+    result = python("-m", "pipeline.run", "--cameras", site, "--detector", tiny_yolo)
     assert result.returncode == 0, result.stderr
     assert not log.exists(), log.read_text()
-    assert len(rows(tmp_path / "site.db", s.tracklets)) >= 5
-    assert rows(tmp_path / "site.db", s.runs)[0].detector_source == str(data / "yolo11n.pt")
+    assert len(rows(tmp_path / "site.db", s.tracklets)) == 3
+    assert rows(tmp_path / "site.db", s.runs)[0].detector_source == str(tiny_yolo)

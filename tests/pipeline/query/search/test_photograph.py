@@ -6,7 +6,6 @@ import pytest
 from pipeline.query.search.photograph import embed_photograph, parse_box
 from pipeline.query.search.similar import find_similar
 from pipeline.store.engine import Store
-from reid.embedder import Embedder
 from reid.errors import InputError
 from tests.pipeline.traffic import Traffic, drawn_car, embedded_traffic
 
@@ -48,22 +47,18 @@ def test_only_the_model_that_made_the_database_is_used(store, tmp_path):
         find_similar(store, crop)
 
 
-def test_the_vehicle_is_found_in_a_whole_picture(store, data, tmp_path):
-    embedder, folder = Embedder.load(), data / "crops" / "val"
-    traffic = Traffic(store, model=embedder.fingerprint, reid="mcf-light", detector_source=str(data / "yolo11n.pt"))
-    seen = sorted(folder.glob("car_*_cam1.jpg"))[:12]
-    ids = [traffic.see("west", 0, 1, vector=vector) for vector in embedder.embed_files(seen)]
-    street = PIL.Image.new("RGB", (1280, 720), (110, 110, 112))
-    for number, corner, size in ((3, (700, 300), (330, 270)), (5, (200, 150), (170, 140))):
-        with PIL.Image.open(str(seen[number]).replace("cam1", "cam2")) as other_camera:
-            street.paste(other_camera.resize(size), corner)
+def test_the_vehicle_is_found_in_a_whole_picture(store, tiny_yolo, tmp_path):
+    _, cars = embedded_traffic(store, detector_source=str(tiny_yolo), classes=["car"])
+    street = PIL.Image.new("RGB", (1280, 720), "grey")
+    for colour, corner, size in (("blue", (700, 300), (320, 240)), ("red", (200, 150), (192, 144))):
+        street.paste(drawn_car(colour).resize(size), corner)
     street.save(tmp_path / "street.jpg")
 
     sought = embed_photograph(store, tmp_path / "street.jpg")
 
-    assert sought.box == pytest.approx((730, 330, 1000, 540), abs=35)  # the photograph has a margin round the car
-    assert find_similar(store, sought)[0].vehicle_id == ids[3]
+    assert sought.box == pytest.approx((720, 325, 1000, 530), abs=20)
+    assert find_similar(store, sought)[0].vehicle_id == cars["blue"]
     smaller = embed_photograph(store, tmp_path / "street.jpg", box=sought.found[1])
-    assert find_similar(store, smaller)[0].vehicle_id == ids[5]
+    assert find_similar(store, smaller)[0].vehicle_id == cars["red"]
     with pytest.raises(InputError, match="the upload is not an image"):  # also now that ultralytics is loaded
         embed_photograph(store, io.BytesIO(b"words"))
