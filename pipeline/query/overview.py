@@ -12,8 +12,10 @@ from pipeline.query.observed import footage_period
 from pipeline.query.scope import UNKNOWN_COLOUR, Filters, read_scope
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.lines import load_lines
 from pipeline.store.periods import site_zone
 from pipeline.store.runs import known_classes
+from pipeline.values.lines import Way
 from pipeline.values.vocabulary import COLOURS
 
 _RECENT_MATCHES = 5000  # enough to show every road in regular use
@@ -29,6 +31,15 @@ class Place:
 
 
 @dataclass(frozen=True)
+class NamedLine:
+    """A counting line, in all the cameras that have it."""
+
+    name: str
+    cameras: list[str]
+    ways: tuple[Way, Way]
+
+
+@dataclass(frozen=True)
 class Overview:
     """A site's names and extent."""
 
@@ -37,6 +48,7 @@ class Overview:
     cameras: list[Place]
     links: list[tuple[str, str]]
     """Declared, or driven lately."""
+    lines: list[NamedLine]
     classes: list[str]
     colours: list[str]
     footage_start: datetime | None
@@ -75,11 +87,19 @@ def describe_site(store: Store) -> Overview:
             site_zone(connection).key,
             [Place(id, *location or ()) for id, location in camera_locations(connection).items()],
             sorted((a, b) for a, b in links if a != b),
+            _named_lines(connection),
             known_classes(connection),
             [*COLOURS, UNKNOWN_COLOUR],
             start,
             end,
         )
+
+
+def _named_lines(connection: sa.Connection) -> list[NamedLine]:
+    named: dict[str, NamedLine] = {}
+    for line in load_lines(connection):
+        named.setdefault(line.name, NamedLine(line.name, [], line.ways)).cameras.append(line.camera)
+    return [named[name] for name in sorted(named)]
 
 
 def read_crop(store: Store, tracklet: int, position: int = 0) -> bytes | None:

@@ -21,8 +21,10 @@ from reid.errors import InputError
 Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 
 _MEMBERS = sa.select(
-    *s.tracklets.c["id", "vehicle_id", "camera_id", "entered_at", "left_at", "vehicle_class", "colour", "quality"]
-)
+    *s.tracklets.c["id", "vehicle_id", "camera_id", "entered_at", "left_at", "vehicle_class", "colour", "quality"],
+    s.class_corrections.c.vehicle_class.label("ruled_class"),
+    s.class_corrections.c.made_at.label("ruled_at"),
+).outerjoin(s.class_corrections)
 
 
 @dataclass
@@ -150,8 +152,9 @@ def _summary(chain: Sequence[Row]) -> dict[str, Any]:
                 weights[value] += row.quality
         return max(weights, key=weights.__getitem__, default=None)
 
+    rulings = [(row.ruled_at, row.ruled_class) for row in chain if row.ruled_class]
     return {
-        "vehicle_class": vote("vehicle_class"),
+        "vehicle_class": max(rulings)[1] if rulings else vote("vehicle_class"),
         "colour": vote("colour"),
         "first_seen": chain[0].entered_at,
         "last_seen": max(row.left_at for row in chain),

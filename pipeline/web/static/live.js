@@ -34,6 +34,7 @@ export function followChanges(refresh) {
     source.onerror = ({ target }) => target.readyState === EventSource.CLOSED && setTimeout(connect, RETRY_MS);
   }
 
+  addEventListener("focus", changed); // the user may have been to a terminal, and stored other lines
   document.addEventListener("visibilitychange", connect);
   connect();
   return changed;

@@ -11,9 +11,12 @@ import { signInByLink, signInForm, signOut } from "./session.js";
 import { isWorking, needsAttention, statusOf } from "./status.js";
 import { camerasView } from "./views/cameras.js";
 import { flowsView } from "./views/flows.js";
+import { linesView } from "./views/lines.js";
+import { movementsView } from "./views/movements.js";
 import { reviewView } from "./views/review.js";
 import { rulingsView } from "./views/rulings.js";
 import { searchFor, searchView } from "./views/search.js";
+import { staysView } from "./views/stays.js";
 import { vehiclesView } from "./views/vehicles.js";
 import { capital } from "./words.js";
 
@@ -21,6 +24,9 @@ const VIEWS = {
   vehicles: vehiclesView,
   search: searchView,
   flows: flowsView,
+  movements: movementsView,
+  stays: staysView,
+  lines: linesView,
   review: reviewView,
   rulings: rulingsView,
   cameras: camerasView,
@@ -47,7 +53,7 @@ async function navigate() {
 
 /** Returns whether that took another view. All are built again when their filters have new choices to offer. */
 function showView() {
-  const choices = JSON.stringify([site.cameras, site.classes, here().timezone]);
+  const choices = JSON.stringify([site.cameras, site.classes, site.lines, here().timezone]);
   if (choices !== builtFor) built.clear();
   builtFor = choices;
   const [name, scroller] = [here().view, () => view?.element.querySelector(".page")];

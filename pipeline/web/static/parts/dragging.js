@@ -8,15 +8,15 @@ export function spotOf({ clientX, clientY }, element) {
   return [(clientX - left) / width, (clientY - top) / height].map((share) => Math.min(Math.max(share, 0), 1));
 }
 
-/** Follow the pointer that went down in `event`. `onMove` and `onEnd` are given its spot, and only if it is dragged. */
-export function drag(event, element, onMove, onEnd) {
+/** Follow the pointer that went down on `handle`. If it is dragged, `onMove` and `onEnd` get its spot in `element`. */
+export function drag(event, handle, element, onMove, onEnd) {
   if (event.button) return;
   const over = new AbortController();
   const listen = (type, handle) => addEventListener(type, handle, { signal: over.signal });
   let spot;
   listen("pointermove", (move) => {
     if (!spot && Math.hypot(move.clientX - event.clientX, move.clientY - event.clientY) < LEAST_DRAG_PX) return;
-    element.setPointerCapture(move.pointerId); // so that no click follows on what lies beneath
+    handle.setPointerCapture(move.pointerId); // so that no click follows on what lies beneath
     onMove((spot = spotOf(move, element)));
   });
   for (const type of ["pointerup", "pointercancel"]) listen(type, () => (over.abort(), spot && onEnd(spot)));

@@ -1,9 +1,11 @@
 // What the views of figures over a period have in common.
 
-import { latestOnly, site } from "../api.js";
+import { get, latestOnly, site } from "../api.js";
 import { h, notice, show, showEach, table } from "../dom.js";
 import { here, link } from "../place.js";
-import { clock, moment, percent, secondsBetween } from "../words.js";
+import { capital, clock, duration, moment, percent, secondsBetween } from "../words.js";
+import { barChart, barsOf, grandTotal, groups } from "./chart.js";
+import { downloads } from "./downloads.js";
 import { filterBar, periodFilters } from "./filters.js";
 import { failure } from "./labels.js";
 
@@ -20,11 +22,11 @@ const INTERVALS = {
   "1w": 7 * DAY,
 };
 const MOST_BARS = 100;
-const MOST_ROWS = 500; // on screen; the download has them all
+export const MOST_ROWS = 500; // on screen; the download has them all
 
 /** `ask` is given the period and class as a question, and `draw` its answer. */
 export function figuresView(controls, ask, draw) {
-  const filters = filterBar(periodFilters("the last day of footage"), controls);
+  const filters = filterBar(periodFilters("the last day filmed"), controls);
   const body = h("div.page");
   const load = latestOnly(
     (answer) => showEach(body, [answer], draw),
@@ -63,6 +65,33 @@ export function chartInterval({ start, end }, wanted) {
   return [wanted, ...Object.keys(INTERVALS)].find(fits) ?? "52w";
 }
 
+/**
+ * The `totals` of a question about trips, its `rows` as the user broke them down, and `counts` over the same period for
+ * a chart. With them go the `question` and what was `counted`, for downloads.
+ */
+export async function askFigures(tripsPath, countsPath, scope, { interval, by_class }, more) {
+  const totals = await get(tripsPath, { ...scope, ...more });
+  if (!totals.length) return {};
+  const [question, span] = [{ ...scope, ...more, interval, by_class }, periodOf(totals)];
+  const counted = { ...scope, since: span.start, until: span.end, by_class, interval: chartInterval(span, interval) };
+  const [rows, counts] = await Promise.all([
+    interval || by_class ? get(tripsPath, question) : totals,
+    get(countsPath, counted),
+  ]);
+  return { totals, rows, question, counts, counted };
+}
+
+/** The panel for the `counts` of `askFigures`. `describe` gives the label, note and colour for one `key`'s rows. */
+export function countsPanel(path, key, { counts, counted, question }, describe) {
+  const series = groups(counts, key).map(([name, rows]) => {
+    const [{ label, ...more }, bars] = [describe(name, rows), barsOf(rows)];
+    return { label: [label, grandTotal(bars)], bars, ...more };
+  });
+  const file = downloads(path, { ...counted, interval: question.interval ?? counted.interval });
+  const note = `vehicles per ${counted.interval}; hatched time was not observed`;
+  return panel("section.panel.wide", capital(path), note, file, barChart(path, series));
+}
+
 export const panel = (name, title, note, tools, ...content) =>
   h(name, {}, h("div.line", {}, h("h2", {}, title), h("span.quiet", {}, note), h("span.spacer"), tools), content);
 
@@ -75,9 +104,15 @@ export function breakdownColumns(rows, { interval, by_class }) {
   };
 }
 
+export const timeColumns = {
+  ">Median": (row) => duration(row.median_seconds),
+  ">85th": (row) => duration(row.p85_seconds),
+  ">95th": (row) => duration(row.p95_seconds),
+};
+
 export const observedShare = ({ observed }) => h(observed < 0.5 ? "span.pill.warn" : "span", {}, percent(observed));
 
-export function longTable(columns, rows) {
-  const cut = `These are the first ${MOST_ROWS} of ${rows.length.toLocaleString("en")} rows. The download has them all.`;
-  return [table(columns, rows.slice(0, MOST_ROWS)), rows.length > MOST_ROWS && h("p.quiet.note", {}, cut)];
+export function longTable(columns, rows, length = rows.length) {
+  const cut = `These are the first ${MOST_ROWS} of ${length.toLocaleString("en")} rows. The download has them all.`;
+  return [table(columns, rows.slice(0, MOST_ROWS)), length > MOST_ROWS && h("p.quiet.note", {}, cut)];
 }

@@ -19,7 +19,8 @@ export function filterBar(...controls) {
     for (const control of all.filter((each) => !each.typing)) {
       control.value = control.matches(".time") ? wordsFor(control.name) : (here()[control.name] ?? "");
     }
-    show(toggle, "Filters", h("span.badge", {}, all.filter((control) => control.value).length || null));
+    all.forEach((control) => control.sync?.());
+    show(toggle, "Filters", h("span.badge", {}, all.filter((control) => here()[control.name]).length || null));
     const { since, until, timezone } = here();
     show(meant, isPinned() && (since || until) ? `${period(since, until)} (${timezone})` : null);
   }
@@ -33,11 +34,38 @@ export function textFilter(name, label, placeholder, changes = (text) => ({ [nam
   return field(label, h("input", { name, placeholder, oninput, onchange, autocomplete: "off", spellcheck: "false" }));
 }
 
-/** `choices` are values, or pairs of a value and its label. `none` is the label for no choice. */
+/** A choice is a value, or a pair of a value and its label. */
+function option(choice) {
+  const [value, text] = Array.isArray(choice) ? choice : [choice, choice];
+  return h("option", { value }, text);
+}
+
+/** `none` is the label for no choice. */
 export function choiceFilter(name, label, choices, none = "Any") {
-  const pairs = [["", none], ...choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]))];
-  const options = pairs.map(([value, text]) => h("option", { value }, text));
-  return field(label, h("select", { name, onchange: ({ target }) => go({ [name]: target.value }) }, options));
+  const onchange = ({ target }) => go({ [name]: target.value });
+  return field(label, h("select", { name, onchange }, [["", none], ...choices].map(option)));
+}
+
+/** The choices of a `severalFilter`, from the address. A name can hold a comma, but not a line break. */
+export const namesIn = (text) => text?.split("\n") ?? [];
+
+/** `groups` are lists of choices, by heading. */
+export function severalFilter(name, label, groups) {
+  const chosen = () => namesIn(here()[name]);
+  const choose = (names) => go({ [name]: [...new Set(names)].join("\n") });
+  const group = ([label, choices]) => choices.length > 0 && h("optgroup", { label }, choices.map(option));
+  const onchange = ({ target }) => choose([...chosen(), target.value]);
+  const select = h(
+    "select",
+    { name, onchange, "aria-label": label },
+    option(["", "Add…"]),
+    Object.entries(groups).map(group),
+  );
+  const chip = (each) =>
+    h("button", { title: "Remove", onclick: () => choose(chosen().filter((other) => other !== each)) }, `${each} ×`);
+  const chips = h("span.chips");
+  select.sync = () => ((select.value = ""), show(chips, chosen().map(chip)));
+  return h("div.field.several", {}, h("span", {}, label), h("div.line", {}, chips, select));
 }
 
 /** Both ends are sent together, since each can depend on the other. */

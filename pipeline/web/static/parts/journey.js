@@ -8,7 +8,7 @@ import { rule, ruleClass, rulingButton, verdictPill, withdrawButton } from "./co
 import { downloads } from "./downloads.js";
 import { field } from "./filters.js";
 import { isOverlap, routeMap, strip, sureness, timeline } from "./journey-figures.js";
-import { cameraChip, crop, evidenceBars, failure, routeOf, vehicleName } from "./labels.js";
+import { cameraChip, crop, evidenceBars, factList, failure, routeOf, vehicleName } from "./labels.js";
 import { player } from "./player.js";
 
 const SECTIONS = { heading, strip, timeline, evidence, player, corrections };
@@ -66,7 +66,6 @@ function heading(journey) {
     Distance: journey.distance_metres && `${Math.round(journey.distance_metres).toLocaleString("en")} m`,
     "Average speed": journey.speed_kmh && `${Math.round(journey.speed_kmh)} km/h`,
   };
-  const fact = ([name, value]) => (value ? h("div", {}, h("dt", {}, name), h("dd", {}, value)) : null);
   return h(
     "header",
     {},
@@ -77,7 +76,7 @@ function heading(journey) {
     downloads(`vehicles/${journey.id}`, {}, { start: journey.first_seen, end: journey.last_seen }),
     h("a.button", { href: link({ view: "search", tracklet: journey.best_tracklet_id }) }, "Find similar"),
     closeButton(),
-    h("dl.facts", {}, Object.entries(facts).map(fact)),
+    factList(facts),
   );
 }
 

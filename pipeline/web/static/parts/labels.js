@@ -41,3 +41,9 @@ export function evidenceBars(evidence) {
   };
   return h("dl.evidence", {}, Object.entries(evidence).map(bar));
 }
+
+/** Values under their names. Those that are null are left out. */
+export function factList(facts) {
+  const fact = ([name, value]) => (value ? h("div", {}, h("dt", {}, name), h("dd", {}, value)) : null);
+  return h("dl.facts", {}, Object.entries(facts).map(fact));
+}

@@ -35,7 +35,7 @@ export function preview({ url, found }, chosen, onChoose) {
       outline.remove();
       if (Math.min(right - left, bottom - top) >= LEAST_SIDE_PX) onChoose(edges(spot).join(","));
     };
-    drag(event, element, (spot) => element.append(place(outline, edges(spot))), finish);
+    drag(event, element, element, (spot) => element.append(place(outline, edges(spot))), finish);
   }
 
   return element;

@@ -1,18 +1,20 @@
 // Flows between cameras, and counts at each.
 
-import { get, site } from "../api.js";
+import { site } from "../api.js";
 import { h } from "../dom.js";
-import { barChart, barsOf, grandTotal, groups, tally } from "../parts/chart.js";
-import { downloads } from "../parts/downloads.js";
+import { tally } from "../parts/chart.js";
+import { downloads, reportButton } from "../parts/downloads.js";
 import {
+  askFigures,
   breakdownColumns,
-  chartInterval,
+  countsPanel,
   figuresView,
   longTable,
   noFootage,
   observedShare,
   panel,
   periodOf,
+  timeColumns,
 } from "../parts/figures-view.js";
 import { breakdownFilters, choiceFilter, classFilter } from "../parts/filters.js";
 import { cameraChip, cameraColour, routeOf } from "../parts/labels.js";
@@ -21,53 +23,47 @@ import { link } from "../place.js";
 import { count, duration, percent, period } from "../words.js";
 
 const MOST_LABELS = 14; // on the map; the table has them all
+const NOT_SEEN_AGAIN =
+  "A vehicle that was not seen again set out from the route's first camera, and then turned off, stopped or was missed.";
 
 export function flowsView() {
   const trips = choiceFilter("trips", "Count", [["whole", "First camera to last"]], "Each camera to the next");
+  const ask = (scope, address) => askFigures("flows", "counts", scope, address, { hops: address.trips !== "whole" });
   return figuresView([classFilter(), trips, breakdownFilters()], ask, draw);
 }
 
-async function ask(scope, { trips, interval, by_class }) {
-  const question = { ...scope, hops: trips !== "whole", interval, by_class };
-  const totals = await get("flows", { ...scope, hops: question.hops });
-  if (!totals.length) return {};
-  const { start, end } = periodOf(totals);
-  const counted = { ...scope, since: start, until: end, by_class, interval: chartInterval({ start, end }, interval) };
-  const flows = interval || by_class ? await get("flows", question) : totals;
-  return { totals, flows, question, counted, counts: await get("counts", counted) };
-}
+const busiestFirst = (a, b) =>
+  Date.parse(a.start) - Date.parse(b.start) || !a.destination - !b.destination || b.vehicles - a.vehicles;
 
-function draw({ totals, flows, question, counts, counted }) {
+function draw(answer) {
+  const { totals, rows, question } = answer;
   if (!totals) return noFootage();
   const span = periodOf(totals);
-  const whole = !question.interval && !question.by_class;
-  const busiest = (a, b) =>
-    Date.parse(a.start) - Date.parse(b.start) || !a.destination - !b.destination || b.vehicles - a.vehicles;
   const arrivals = new Set(totals.filter((flow) => flow.vehicles).map((flow) => flow.destination));
-  const countsFile = downloads("counts", { ...counted, interval: question.interval ?? counted.interval }, span);
+  const series = (camera, own) => ({
+    label: cameraChip(camera),
+    note: tally(own, question.by_class ? "vehicle_class" : "direction"),
+    colour: cameraColour(camera),
+  });
   return h(
     "div.panels",
     {},
-    panel("section.panel", "Camera graph", "vehicles · median travel time", null, flowMap(totals.toSorted(busiest))),
     panel(
-      whole ? "section.panel" : "section.panel.detailed",
+      "section.panel",
+      "Camera graph",
+      "vehicles · median travel time",
+      null,
+      flowMap(totals.toSorted(busiestFirst)),
+    ),
+    panel(
+      rows === totals ? "section.panel" : "section.panel.detailed",
       "Flows",
       period(span.start, span.end),
-      downloads("flows", question, periodOf(flows)),
-      flowTable(flows.toSorted(busiest), question, arrivals),
-      h(
-        "p.quiet.note",
-        {},
-        "A vehicle that was not seen again set out from the route's first camera, and then turned off, stopped or was missed.",
-      ),
+      [downloads("flows", question, periodOf(rows)), reportButton(question, span)],
+      flowTable(rows.toSorted(busiestFirst), question, arrivals),
+      h("p.quiet.note", {}, NOT_SEEN_AGAIN),
     ),
-    panel(
-      "section.panel.wide",
-      "Counts",
-      `vehicles per ${counted.interval}; hatched time was not observed`,
-      countsFile,
-      countChart(counts, counted),
-    ),
+    countsPanel("counts", "camera", answer, series),
   );
 }
 
@@ -80,7 +76,8 @@ function flowMap(flows) {
     label: rank < MOST_LABELS && `${vehicles.toLocaleString("en")} · ${duration(median_seconds)}`,
     title: `${origin} to ${destination}: ${count(vehicles, "vehicle")}`,
   });
-  return cameraMap({ width: 600, height: site.cameras.length > 6 ? 540 : 380, arrows: busiest.map(arrow) });
+  const width = Math.min(Math.max(innerWidth, 400), 600); // on a phone, a wider one would be shrunk past reading
+  return cameraMap({ width, height: site.cameras.length > 6 ? 540 : 380, arrows: busiest.map(arrow) });
 }
 
 /** `arrivals` are the cameras that vehicles were followed to. One that leads nowhere further is an exit, not a failure. */
@@ -119,18 +116,8 @@ function flowTable(flows, question, arrivals) {
     ...breakdownColumns(flows, question),
     ">Vehicles": vehicles,
     ">Observed": observedShare,
-    ">Median": (flow) => duration(flow.median_seconds),
-    ">85th": (flow) => duration(flow.p85_seconds),
-    ">95th": (flow) => duration(flow.p95_seconds),
+    ...timeColumns,
     ">Not seen again": unmatched,
   };
   return longTable(columns, flows);
-}
-
-function countChart(counts, { by_class }) {
-  const series = groups(counts, "camera").map(([camera, rows]) => {
-    const [bars, note] = [barsOf(rows), tally(rows, by_class ? "vehicle_class" : "direction")];
-    return { label: [cameraChip(camera), grandTotal(bars)], note, colour: cameraColour(camera), bars };
-  });
-  return barChart("counts", series);
 }

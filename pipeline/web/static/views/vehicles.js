@@ -26,6 +26,10 @@ export function vehiclesView() {
     cameraFilter("camera", "Passed"),
     cameraFilter("then", "And then"),
     choiceFilter("min_cameras", "Seen by", several),
+    choiceFilter("moved", "Motion", [
+      ["true", "Moved"],
+      ["false", "Stood still"],
+    ]),
   ];
   const filters = filterBar(
     periodFilters(),
@@ -69,10 +73,10 @@ export function vehiclesView() {
 }
 
 function whatToAsk() {
-  const { since, until, class: kind, colour, camera, then, min_cameras, origin, destination, hops } = here();
+  const { since, until, class: kind, colour, camera, then, min_cameras, moved, origin, destination, hops } = here();
   const common = { since, until, class: kind, colour };
   if (origin) return { path: "trips", question: { ...common, origin, destination, hops } };
-  return { path: "vehicles", question: { ...common, route: [camera, then].filter(Boolean), min_cameras } };
+  return { path: "vehicles", question: { ...common, route: [camera, then].filter(Boolean), min_cameras, moved } };
 }
 
 function heading([{ path, question }, number, more]) {

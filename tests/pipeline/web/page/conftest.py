@@ -55,3 +55,13 @@ def downloaded(page, link):
     with page.expect_download() as download:
         link.click()
     return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def drag(page, element, start, end):
+    """From one spot of an element to another, as fractions of its size."""
+    box = element.bounding_box()
+    first, last = ((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end))
+    page.mouse.move(*first)
+    page.mouse.down()
+    page.mouse.move(*last, steps=2)
+    page.mouse.up()

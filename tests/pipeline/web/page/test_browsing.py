@@ -1,12 +1,19 @@
+import shutil
+
 import pytest
 import sqlalchemy as sa
 from playwright.sync_api import expect
 
+from pipeline.identity.corrections import correct_match
 from pipeline.job.retention import erase_vehicles
 from pipeline.store import schema as s
 from pipeline.store.health import CameraHealth, save_health
+from tests.footage import SIZE, picture, write_site, write_video
 from tests.pipeline.traffic import STREET, Traffic, at
 from tests.pipeline.web.page.conftest import MARKUP, PHONE, PICTURE, open_tab, type_in
+from tests.running import run
+
+__all__ = ["run"]
 
 
 def test_the_grid_is_searched_and_a_journey_shows_crops_route_and_evidence(store, url, page):
@@ -98,12 +105,32 @@ def test_the_place_in_the_grid_outlasts_a_journey_and_another_tab(store, url, ne
     expect(card).to_be_in_viewport()
 
 
-def test_an_id_can_be_typed_as_the_card_shows_it(store, url, page):
-    Traffic(store).see("west", 0, 5, jpeg=PICTURE)
+def test_parked_vehicles_can_be_left_out_and_an_id_typed_as_the_card_shows_it(store, url, page):
+    traffic = Traffic(store)
+    traffic.see("west", 0, 5, jpeg=PICTURE)
+    traffic.see("west", 0, 900, jpeg=PICTURE, direction=None)
     page.goto(url)
+    page.get_by_label("Motion").select_option("Moved")
+    expect(page.locator(".card .line")).to_have_text(["Red car#1"])
     for typed, shown in (("#1", "Vehicle 1"), ("red", "the number on its card"), ("7", "There is no vehicle 7")):
         type_in(page, "open", typed)
         expect(page.locator(".journey")).to_contain_text(shown)
+
+
+def test_a_journeys_passes_play_one_after_another(run, store, url, page, tmp_path):
+    write_video(video := tmp_path / "a.mp4", 4, draw=lambda seconds: picture(seconds + 3.5, vehicles=[2]))
+    starts = {"a": "2026-03-02T08:00:00Z", "b": "2026-03-02T08:00:20Z"}
+    shutil.copy(video, tmp_path / "b.mp4")
+    run(write_site(tmp_path, *(f"id: {id}, source: {id}.mp4, start: '{start}'" for id, start in starts.items())))
+    correct_match(store, 1, 2, same=True)
+    page.goto(f"{url}#/vehicles?open=1")
+    page.locator(".player button").first.click()
+    expect(page.locator("video")).to_have_js_property("videoWidth", SIZE[0])
+    page.locator("video").evaluate("video => video.playbackRate = 16")
+    expect(page.locator(".player [aria-pressed=true] .camera")).to_have_text("b")
+    video.unlink()
+    page.reload()
+    expect(page.locator(".player .camera")).to_have_text(["b"])
 
 
 def test_the_header_says_when_nothing_new_can_arrive(store, url, page):

@@ -85,7 +85,6 @@ def test_two_people_review_without_undoing_each_others_work(deployed, new_page):
     expect(ann.locator(".doubt.open img").first).to_have_js_property("naturalWidth", 128)
 
 
-@pytest.mark.skip("WAIT")
 def test_vehicles_are_split_joined_and_reclassed_and_every_ruling_can_be_withdrawn(deployed, new_page):
     store, url = deployed
     traffic = Traffic(store)

@@ -8,7 +8,7 @@ from pipeline.job.retention import erase_vehicles
 from pipeline.query.search import photograph
 from tests.footage import box_detector
 from tests.pipeline.traffic import drawn_car, embedded_traffic, jpeg_of
-from tests.pipeline.web.page.conftest import PICTURE, open_tab
+from tests.pipeline.web.page.conftest import PICTURE, drag, open_tab
 
 DROP = """(bytes) => {
     const dataTransfer = new DataTransfer();
@@ -59,10 +59,6 @@ def test_a_vehicle_that_the_detector_missed_is_boxed_by_hand(store, url, page, m
     expect(page.locator(".card")).to_have_count(0)
 
     expect(page.locator(".preview img")).to_have_js_property("naturalWidth", 480)
-    corner = page.locator(".preview").bounding_box()
-    page.mouse.move(corner["x"] + 428, corner["y"] + 296)
-    page.mouse.down()
-    page.mouse.move(corner["x"] + 300, corner["y"] + 200, steps=2)
-    page.mouse.up()
+    drag(page, page.locator(".preview"), (428 / 480, 296 / 320), (300 / 480, 200 / 320))
     expect(page.locator(".box[aria-pressed=true]")).to_have_attribute("aria-label", "The vehicle at 300,200,428,296")
     expect(page.locator(".card")).to_have_count(3)
