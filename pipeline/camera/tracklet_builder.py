@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +14,8 @@ from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.tracklets import make_tracklet, tracklet_key
 from pipeline.crops import selection
 from pipeline.crops.colour import has_colour
-from pipeline.crops.embedding import embed_tracklets
+from pipeline.crops.embedding import describe_tracklets
+from pipeline.crops.naming import class_of, is_vehicle
 from pipeline.tracking import Track, Tracker
 from pipeline.values.serialising import EXACT_JSON
 from pipeline.values.updates import Clip, Crop, Cursor, Tracklet
@@ -33,6 +34,8 @@ class _State:
     tracker: Tracker = field(default_factory=Tracker)
     crops: dict[int, list[Crop]] = field(default_factory=dict)
     reported: dict[int, float] = field(default_factory=dict)
+    withheld: set[int] = field(default_factory=set)
+    """Those of `reported` that were not sent after all, since they looked like no vehicle."""
     size: tuple[int, int] = (1, 1)
     scene: Scene = field(default_factory=Scene)
     """The scanner's, as of the last cursor."""
@@ -52,8 +55,16 @@ def saved_scene(cursor: Cursor | None) -> Scene:
 class TrackletBuilder:
     """Tracks one camera's vehicles, gathers their crops, and reports each when it leaves or lingers."""
 
-    def __init__(self, camera: str, embedder: Embedder, stopwatch: Stopwatch, cursor: Cursor | None = None) -> None:
-        self._camera, self._embedder, self._stopwatch = camera, embedder, stopwatch
+    def __init__(
+        self,
+        camera: str,
+        embedder: Embedder,
+        stopwatch: Stopwatch,
+        cursor: Cursor | None = None,
+        classes: Collection[str] = (),
+    ) -> None:
+        """`classes` are the detector's."""
+        self._camera, self._embedder, self._stopwatch, self._classes = camera, embedder, stopwatch, classes
         self._converter = Converter()
         self._state = _State()
         self._left_off = cursor  # kept until the video reaches it: footage that arrived late comes first
@@ -86,7 +97,12 @@ class TrackletBuilder:
             for track, index in seen:
                 crops = state.crops.get(track.number, [])
                 state.crops[track.number] = selection.offer(
-                    crops, track.observations[-1], promised[index], pixels, in_colour
+                    crops,
+                    track.observations[-1],
+                    promised[index],
+                    pixels,
+                    in_colour,
+                    selection.heading(track.observations),
                 )
         tracklets = earlier + self._report(ended, now, final=True)
         state.size = frame.size
@@ -131,15 +147,21 @@ class TrackletBuilder:
         state = self._state
         real = [track for track in tracks if track.confirmed and state.crops[track.number]]  # or it was erased
         crops = [selection.worth_embedding(state.crops[track.number]) for track in real]
+        pictures = [[(crop.jpeg, crop.quality) for crop in best] for best in crops]
+        appearances = describe_tracklets(self._embedder, pictures) if real else []
+        tracklets = []
+        with self._stopwatch("crop"):
+            for track, best, appearance in zip(real, crops, appearances, strict=True):
+                begun = track.number in state.reported and track.number not in state.withheld  # so it must be ended
+                if begun or is_vehicle(track.best_confidence, appearance, self._classes):
+                    state.withheld.discard(track.number)
+                    kind = class_of(track.votes, appearance, self._classes)
+                    tracklets.append(make_tracklet(self._camera, track, best, appearance, kind, state.size, now, final))
+                else:
+                    state.withheld.add(track.number)
         for track in tracks:
             state.reported[track.number] = now
             if final:
                 del state.crops[track.number], state.reported[track.number]
-        if not real:
-            return []
-        embeddings = embed_tracklets(self._embedder, [[(crop.jpeg, crop.quality) for crop in best] for best in crops])
-        with self._stopwatch("crop"):
-            return [
-                make_tracklet(self._camera, track, best, embedding, state.size, now, final)
-                for track, best, embedding in zip(real, crops, embeddings, strict=True)
-            ]
+                state.withheld.discard(track.number)
+        return tracklets

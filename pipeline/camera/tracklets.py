@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.crops.colour import vehicle_colour
+from pipeline.crops.embedding import Appearance
+from pipeline.crops.naming import colour_of
 from pipeline.tracking import Track
 from pipeline.values.updates import Crop, Observation, Pose, Tracklet
 from pipeline.values.vocabulary import DIRECTIONS
-from reid.runtime import Floats
 
 SMOOTHING_SECONDS = 0.3  # a box's size is averaged with its neighbours' over about this long
 POSE_BOXES = 5  # the speed on entering and on leaving is taken over this many boxes
@@ -20,7 +20,8 @@ def make_tracklet(
     camera: str,
     track: Track,
     crops: tuple[Crop, ...],
-    embedding: Floats,
+    appearance: Appearance,
+    vehicle_class: str,
     size: tuple[int, int],
     now: float,
     final: bool,
@@ -38,10 +39,10 @@ def make_tracklet(
         entry=entry,
         exit=exit,
         direction=DIRECTIONS[round(heading / (math.pi / 4)) % 8] if track.moved else None,
-        vehicle_class=track.vehicle_class,
-        colour=vehicle_colour(crops),
+        vehicle_class=vehicle_class,
+        colour=colour_of(crops, appearance),
         crops=crops,
-        embedding=embedding,
+        embedding=appearance.vector,
     )
 
 

@@ -35,7 +35,7 @@ def follow_camera(
     Whatever goes wrong costs only the rest of one clip, or a few seconds of a live camera.
     """
     stopwatch = Stopwatch()
-    worker = _Worker(workload, embedder, stopwatch)
+    worker = _Worker(workload, detector.classes, embedder, stopwatch)
     while True:
         try:
             if (remaining := worker.remaining()) and not stop.is_set():
@@ -59,7 +59,8 @@ def _feed(worker: "_Worker", reader: Reader, stop: threading.Event) -> Iterator[
 class _Worker:
     """Decides what to send, and when."""
 
-    def __init__(self, workload: Workload, embedder: Embedder, stopwatch: Stopwatch) -> None:
+    def __init__(self, workload: Workload, classes: Sequence[str], embedder: Embedder, stopwatch: Stopwatch) -> None:
+        self._classes = classes
         self._camera, self._live = workload.camera, workload.stretches is None
         self._workload, self._embedder, self._stopwatch = workload, embedder, stopwatch
         self._pixels, self._has_failed = VideoPixels(), False
@@ -154,7 +155,7 @@ class _Worker:
     def _start_afresh(self) -> None:
         cursor = self._workload.cursor
         ahead = cursor if cursor and cursor.time > self._now else None
-        self._builder = TrackletBuilder(self._camera.id, self._embedder, self._stopwatch, ahead)
+        self._builder = TrackletBuilder(self._camera.id, self._embedder, self._stopwatch, ahead, self._classes)
         self._sampler = BackgroundSampler(self._camera.region)
 
     def _ended_outage(self) -> Outage | None:

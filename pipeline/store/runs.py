@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.rows import update_all
+from pipeline.values.vocabulary import CLASSES, COCO_VEHICLES
 
 
 def start_run(connection: sa.Connection, **values: Any) -> int:
@@ -23,8 +24,9 @@ def last_run(connection: sa.Connection, model: str | None = None) -> sa.Row[*tup
 
 
 def known_classes(connection: sa.Connection) -> list[str]:
-    """The classes that any run's detector looked for."""
-    return sorted({name for names in connection.scalars(sa.select(s.runs.c.classes)) for name in names})
+    """The classes that any run could give."""
+    detected = connection.scalars(sa.select(s.runs.c.classes))
+    return sorted({name for names in detected for name in (CLASSES if set(names) == COCO_VEHICLES else names)})
 
 
 def finish_run(connection: sa.Connection, run: int, report: dict[str, Any]) -> None:

@@ -42,10 +42,6 @@ class Track:
         return self.established or (convincing and (self.moved or self.presence >= STANDING_PRESENCE))
 
     @property
-    def vehicle_class(self) -> str:
-        return max(self.votes, key=self.votes.__getitem__)
-
-    @property
     def still_seconds(self) -> float:
         """How long it had been standing when last seen."""
         return self.observations[-1].time - self.stopped.time

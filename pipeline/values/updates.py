@@ -109,6 +109,8 @@ class Crop:
     jpeg: bytes
     light: tuple[float, float, float] | None
     """The RGB of the road around it, or None if the frame has no colour, as under infrared."""
+    heading: float | None = None
+    """Where the vehicle was going in the picture, in radians, if it was moving."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
+import math
+
 import cv2
 import numpy as np
 import supervision as sv
 
 from pipeline.crops.embedding import decode
-from pipeline.crops.selection import MAX_CROPS, MAX_SIDE, offer, promise, worth_embedding
+from pipeline.crops.selection import MAX_CROPS, MAX_SIDE, heading, offer, promise, worth_embedding
 from pipeline.values.updates import Observation
 
 FRAME = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), dtype=np.uint8)
@@ -64,3 +66,25 @@ def test_a_crop_holds_its_boxs_pixels_and_a_huge_one_is_shrunk():
 def test_crops_far_worse_than_the_best_are_not_embedded():
     crops = gather([(box(100), 10, FRAME), (box(400), 80, FRAME), (box(700), 70, FRAME)])
     assert [crop.seen.x for crop in worth_embedding(crops)] == [400, 700]
+
+
+def drive(path):
+    """The crops of a vehicle that passes through these (x, y, promised quality)."""
+    boxes, crops = [], []
+    for x, y, promised in path:
+        boxes.append(box(x, y))
+        crops = offer(crops, boxes[-1], promised, lambda: FRAME, lambda: True, heading(boxes))
+    return crops
+
+
+def test_a_vehicle_that_turns_keeps_a_crop_of_each_side_though_one_side_is_larger():
+    coming = [(100, y, 40) for y in range(0, 500, 50)]
+    across = [(x, 500, 90 + x / 50) for x in range(100, 1000, 50)]
+    going = [(1000, y, 50) for y in range(400, 0, -50)]
+    crops = worth_embedding(drive(coming + across + going))
+    assert sorted(round(math.degrees(crop.heading) / 90) for crop in crops) == [-1, 0, 1]
+
+
+def test_a_box_that_only_wobbles_has_no_heading():
+    assert heading([box(100 + 3 * (n % 2)) for n in range(30)]) is None
+    assert heading([box(100)]) is None

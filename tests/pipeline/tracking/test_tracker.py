@@ -98,12 +98,12 @@ def test_an_oncoming_vehicle_does_not_inherit_the_track_of_one_that_just_left():
     assert vehicles(follow(scene, 5)) == [["in"], ["out"]]
 
 
-def test_the_class_is_what_most_confidence_voted_for():
+def test_each_class_gets_votes_by_its_confidence():
     def scene(time):
         return [("van", 100 + 100 * time, 300, *((0.4, "car") if round(time / STEP) % 2 else (0.8, "truck")))]
 
     ((track, _),) = follow(scene, 4)
-    assert track.vehicle_class == "truck"
+    assert track.votes["truck"] > 1.5 * track.votes["car"]
 
 
 def test_a_change_of_resolution_does_not_break_a_track():

@@ -1,0 +1,55 @@
+"""A tracklet's class and colour, from the Re-ID model's heads and the detector's votes."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+from pipeline.crops.colour import vehicle_colour
+from pipeline.crops.embedding import Appearance
+from pipeline.values.updates import Crop
+from pipeline.values.vocabulary import COCO_VEHICLES, COLOURS
+
+NOT_A_VEHICLE = "other"
+# The share of a COCO detector's votes that each class gets, rounded from YOLO11n on three London cameras.
+# Motorcycles were too few to count: detectors seldom confuse them with anything else.
+_VOTES_GIVEN_CLASS = {
+    "car": {"car": 0.98, "truck": 0.01, "bus": 0.01, "motorcycle": 0.001},
+    "van": {"car": 0.69, "truck": 0.18, "bus": 0.13, "motorcycle": 0.001},
+    "truck": {"car": 0.21, "truck": 0.41, "bus": 0.38, "motorcycle": 0.001},
+    "bus": {"car": 0.07, "truck": 0.06, "bus": 0.87, "motorcycle": 0.001},
+    "motorcycle": {"car": 0.05, "truck": 0.005, "bus": 0.005, "motorcycle": 0.94},
+}
+SURELY_NO_VEHICLE = 0.8  # the head's probability. Losing a vehicle is worse than counting a sign.
+SURE_DETECTION = 0.85  # a confidence that no false box reached on those cameras
+LEGIBLE_COLOUR = 0.4  # the head's probability, below which the colour is unknown
+
+
+def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Collection[str]) -> str:
+    """The class c with the highest log P_head(c) + sum over d of share(d) * log P(vote d | c).
+
+    `votes` is the summed confidence for each class that the track was `detected` as. Only COCO's four are refined.
+    """
+    known = [name for name in _VOTES_GIVEN_CLASS if name in appearance.classes]
+    if set(detected) != COCO_VEHICLES or len(known) < len(_VOTES_GIVEN_CLASS) or not votes.keys() <= COCO_VEHICLES:
+        return max(votes, key=votes.__getitem__)
+    total = sum(votes.values())
+
+    def score(name: str) -> float:
+        from_votes = sum(weight / total * math.log(_VOTES_GIVEN_CLASS[name][vote]) for vote, weight in votes.items())
+        return math.log(appearance.classes[name] + 1e-9) + from_votes
+
+    return max(known, key=score)
+
+
+def is_vehicle(best_confidence: float, appearance: Appearance, detected: Collection[str]) -> bool:
+    """False for glare, signs and the like. A custom detector may look for things that the head has never seen."""
+    doubted = appearance.classes.get(NOT_A_VEHICLE, 0) >= SURELY_NO_VEHICLE and best_confidence < SURE_DETECTION
+    return not (doubted and set(detected) == COCO_VEHICLES)
+
+
+def colour_of(crops: Sequence[Crop], appearance: Appearance) -> str | None:
+    """None if it cannot be seen: under infrared, or behind headlights. Without a head, the pixels' hues decide."""
+    if not appearance.colours:
+        return vehicle_colour(crops)
+    name = max(appearance.colours, key=appearance.colours.__getitem__)
+    legible = name in COLOURS and appearance.colours[name] >= LEGIBLE_COLOUR and any(crop.light for crop in crops)
+    return name if legible else None
