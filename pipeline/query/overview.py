@@ -48,6 +48,8 @@ class Overview:
     cameras: list[Place]
     links: list[tuple[str, str]]
     """Declared, or driven lately."""
+    overlaps: list[tuple[str, str]]
+    """Cameras that see some of the same road."""
     lines: list[NamedLine]
     classes: list[str]
     colours: list[str]
@@ -87,6 +89,7 @@ def describe_site(store: Store) -> Overview:
             site_zone(connection).key,
             [Place(id, *location or ()) for id, location in camera_locations(connection).items()],
             sorted((a, b) for a, b in links if a != b),
+            sorted((a, b) for a, b in connection.execute(sa.select(*s.overlaps.c["camera_id", "other_camera_id"]))),
             _named_lines(connection),
             known_classes(connection),
             [*COLOURS, UNKNOWN_COLOUR],

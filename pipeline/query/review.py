@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -58,25 +59,22 @@ class Correction:
 
 def doubtful_matches(store: Store, limit: int = 100) -> list[DoubtfulMatch]:
     """Latest first, both accepted and refused. Pairs that are still open or have been ruled on are left out."""
-    c, k = s.candidates.c, s.corrections.c
-    earlier, later = s.tracklets.alias(), s.tracklets.alias()
-    ruled = [
-        sa.exists().where(k.tracklet_id == low, k.other_id == high)
-        for low, high in ((c.predecessor_id, c.tracklet_id), (c.tracklet_id, c.predecessor_id))
+    c, f, surer = s.candidates.c, s.fusions.c, s.fusions.alias().c
+    held_by_others = [
+        sa.or_(
+            *(
+                sa.exists().where(column == end, surer.probability > DOUBTFUL[1])
+                for column in surer["tracklet_id", "other_id"]
+            )
+        )
+        for end in (f.tracklet_id, f.other_id)
     ]
-    query = (
-        sa.select(s.candidates)
-        .join(earlier, earlier.c.id == c.predecessor_id)
-        .join(later, later.c.id == c.tracklet_id)
-        .where(c.probability.between(*DOUBTFUL), later.c.settled, ~ruled[0], ~ruled[1])
-        .where(c.accepted | (earlier.c.vehicle_id != later.c.vehicle_id))  # else they are one by another way
-        .order_by(c.tracklet_id.desc())
-        .limit(limit)
-    )
+    # With three views or more, most doubtful pairs join tracklets that surer pairs have joined already.
+    queries = _doubts(c.predecessor_id), _doubts(f.other_id).where(~(f.accepted & sa.and_(*held_by_others)))
     with store.reading() as connection:
-        pairs = connection.execute(query).all()
-        ids = {id for pair in pairs for id in (pair.predecessor_id, pair.tracklet_id)}
-        suspects = _describe(connection, ids)
+        found = {row[:2]: row for query in queries for row in connection.execute(query.limit(limit))}
+        pairs = [found[ids] for ids in sorted(found, reverse=True)[:limit]]
+        suspects = _describe(connection, {id for pair in pairs for id in pair[:2]})
     doubts = []
     for pair in pairs:
         first, second = suspects[pair.predecessor_id], suspects[pair.tracklet_id]
@@ -107,6 +105,22 @@ def describe_tracklets(store: Store, ids: Iterable[int]) -> list[ReviewedTrackle
     """Those of them that are stored, each with the vehicle that it is in now."""
     with store.reading() as connection:
         return list(_describe(connection, set(ids)).values())
+
+
+def _doubts(earlier_id: sa.Column[int]) -> sa.Select[*tuple[Any, ...]]:
+    """The doubtful rows of a table of proposals, given its column for the earlier tracklet. Latest first."""
+    c, k = earlier_id.table.c, s.corrections.c
+    earlier, later = s.tracklets.alias(), s.tracklets.alias()
+    ends = earlier_id, c.tracklet_id
+    ruled = [sa.exists().where(k.tracklet_id == low, k.other_id == high) for low, high in (ends, ends[::-1])]
+    return (
+        sa.select(c.tracklet_id, earlier_id.label("predecessor_id"), c.probability, c.evidence)
+        .join(earlier, earlier.c.id == earlier_id)
+        .join(later, later.c.id == c.tracklet_id)
+        .where(c.probability.between(*DOUBTFUL), later.c.settled, ~ruled[0], ~ruled[1])
+        .where(c.accepted | (earlier.c.vehicle_id != later.c.vehicle_id))  # else they are one by another way
+        .order_by(c.tracklet_id.desc(), earlier_id.desc())
+    )
 
 
 def _describe(connection: sa.Connection, ids: set[int]) -> dict[int, ReviewedTracklet]:

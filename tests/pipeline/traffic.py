@@ -10,7 +10,7 @@ import PIL.Image
 import PIL.ImageDraw
 import sqlalchemy as sa
 
-from pipeline.matching.values import Decision
+from pipeline.matching.values import Decision, Fusion
 from pipeline.store import schema as s
 from pipeline.store.decisions import save_decisions
 from pipeline.store.runs import start_run
@@ -80,6 +80,12 @@ class Traffic:
     def match(self, earlier, later, probability=0.9):
         with self.store.writing() as connection:
             save_decisions(connection, [Decision(later, earlier, probability, probability >= 0.5, EVIDENCE, True)])
+
+    def fuse(self, later, probabilities):
+        """Match a tracklet by geometry with earlier ones, given as a probability for each id."""
+        fusions = tuple(Fusion(id, p, p >= 0.5, {"overlap": 4.0}) for id, p in probabilities.items())
+        with self.store.writing() as connection:
+            save_decisions(connection, [Decision(later, settled=True, fusions=fusions)])
 
     def drive(self, *stays, **details):
         """Store one vehicle's (camera, start, end) stays, matched in order. Returns the vehicle's id."""

@@ -32,6 +32,17 @@ def test_the_queue_holds_doubtful_pairs_until_they_are_ruled_on(store):
     assert queue() == [(0.6, True)]
 
 
+def test_a_doubtful_geometric_match_is_queued_unless_surer_ones_hold_both_tracklets(store):
+    traffic = Traffic(store)
+    west, mid, east = (traffic.see(camera, start, 9) for start, camera in enumerate(("west", "mid", "east")))
+    traffic.fuse(mid, {west: 0.6})
+    assert [(d.earlier.camera, d.later.camera, d.travel_seconds) for d in doubtful_matches(store)] == [
+        ("west", "mid", -8)
+    ]
+    traffic.fuse(east, {west: 0.99, mid: 0.99})
+    assert doubtful_matches(store) == []
+
+
 def test_a_ruling_is_refused_if_another_was_made_since_its_maker_looked(store):
     Traffic(store).drive(("west", 0, 5), ("mid", 20, 25))
     correct_match(store, 2, 1, same=True, expected=None)

@@ -4,7 +4,7 @@ import { h, showEach } from "../dom.js";
 import { go, here } from "../place.js";
 import { moment } from "../words.js";
 import { journeyPanel } from "./journey.js";
-import { crop, routeOf, vehicleName } from "./labels.js";
+import { camerasPassed, crop, vehicleName } from "./labels.js";
 
 /**
  * `show` takes cards with an id, a vehicle_class, a colour, a tracklet, a time, a route, and perhaps a tag and version;
@@ -77,7 +77,7 @@ const card = (vehicle, onclick, action) =>
       crop(vehicle.tracklet, vehicle.version),
       vehicle.tag && h("span.tag", {}, vehicle.tag),
       h("span.line", {}, vehicleName(vehicle), h("span.quiet", {}, `#${vehicle.id}`)),
-      routeOf(...vehicle.route),
+      camerasPassed(vehicle.route),
       h("time.quiet", {}, moment(vehicle.time)),
     ),
     action,

@@ -97,11 +97,17 @@ function hop(visit, visits, rulings) {
   const onPair = ({ first, second }) => [first, second].every((each) => pair.includes(each?.tracklet_id));
   const ruled = rulings.find(onPair)?.same ?? null;
   const route = routeOf(before.camera, visit.camera);
-  route.classList.toggle("together", isOverlap(visit));
+  route.firstChild.classList.toggle("together", isOverlap(visit));
+  const how = visit.travel_seconds < 0 ? "same spot, same time" : "by way of other views";
   return h(
     "div.hop",
     {},
-    h("div.line", {}, route, isOverlap(visit) && h("span.quiet", {}, "on the same spot at the same time")),
+    h(
+      "div.line",
+      {},
+      pair.map((id) => crop(id)),
+      h("div", {}, route, isOverlap(visit) && h("span.quiet", {}, how)),
+    ),
     h(
       "div.line",
       {},

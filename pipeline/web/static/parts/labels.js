@@ -16,6 +16,15 @@ export const routeOf = (...cameras) =>
     {},
     cameras.map((id) => h("span.step", {}, cameraChip(id))),
   );
+
+/** A vehicle's cameras. Between those that overlap, it did not go from one to the next, so they are joined by a plus. */
+export function camerasPassed(cameras) {
+  const route = routeOf(...cameras);
+  const overlap = (a, b) => a !== b && site.overlaps.some((pair) => pair.includes(a) && pair.includes(b));
+  cameras.forEach((id, index) => route.children[index].classList.toggle("together", overlap(id, cameras[index + 1])));
+  return route;
+}
+
 export const failure = (error) => notice("That did not work", capital(error.message));
 
 /** `version` changes as a tracklet grows, because its best crop may have too. */

@@ -77,7 +77,12 @@ function flowMap(flows) {
     title: `${origin} to ${destination}: ${count(vehicles, "vehicle")}`,
   });
   const width = Math.min(Math.max(innerWidth, 400), 600); // on a phone, a wider one would be shrunk past reading
-  return cameraMap({ width, height: site.cameras.length > 6 ? 540 : 380, arrows: busiest.map(arrow) });
+  return cameraMap({
+    width,
+    height: site.cameras.length > 6 ? 540 : 380,
+    arrows: busiest.map(arrow),
+    ties: site.overlaps,
+  });
 }
 
 /** `arrivals` are the cameras that vehicles were followed to. One that leads nowhere further is an exit, not a failure. */

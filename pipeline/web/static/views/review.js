@@ -35,7 +35,7 @@ export function reviewView() {
       latest.delete(keyOf(pair.doubt));
       if (sending) continue; // the answer may be from before what is being sent
       if (doubt) Object.assign(pair, { doubt, state: "open" });
-      else if (pair.state === "open" && pair.doubt.later.tracklet_id >= oldest) pair.state = "gone";
+      else if (pair.state === "open" && pair.doubt.later.tracklet_id > oldest) pair.state = "gone";
     }
     const pointedAt = [...queue.children].findIndex((card) => card.matches(":hover"));
     const fixed = Math.max(pairs.indexOf(current), pointedAt);

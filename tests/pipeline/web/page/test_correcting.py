@@ -48,6 +48,21 @@ def test_quick_keys_and_double_clicks_land_on_the_pairs_meant(store, url, page):
     expect_rulings(page, store, "different 1 2", "different 3 4", "same 5 6")
 
 
+def test_a_vehicle_in_several_views_at_once_reads_as_one_passage_and_can_be_split(store, url, page):
+    traffic = Traffic(store)
+    stays = ("west", 0, 9), ("mid", 2, 12), ("east", 40, 45)
+    west, mid, east = (traffic.see(*stay, jpeg=PICTURE) for stay in stays)
+    traffic.fuse(mid, {west: 0.99})
+    traffic.match(mid, east)
+    page.goto(f"{url}#/vehicles?open={west}")
+    expect(page.locator(".stops.together .camera")).to_have_text(["west", "mid"])
+    expect(page.locator(".leg")).to_have_text(["28.0 s90%"])
+    expect(page.locator(".map .mark")).to_have_text(["2", "1", "1"])
+    page.locator(".hop", has_text="same spot, same time").get_by_role("button", name="Reject").click()
+    expect(page.locator(".stop .camera")).to_have_text(["west"])
+    expect(page.locator(".ruling")).to_contain_text(f"Two vehicleswestmid#{mid}")
+
+
 @pytest.fixture(params=["sqlite behind a proxy", "postgresql"])
 def deployed(request, store, start_server):
     """A database, and the URL of its page."""
