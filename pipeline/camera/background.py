@@ -1,14 +1,17 @@
 """A camera's view without its vehicles, so that keeping it keeps nothing of one that is erased."""
 
 import math
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import supervision as sv
 from numpy.typing import NDArray
 
+from pipeline.tracking.track import CONFIRMING_CONFIDENCE
 from pipeline.values.updates import Background, Tracklet
 from pipeline.video.frame import Converter, Frame
 from reid.runtime import Floats, Image
@@ -19,6 +22,8 @@ MIN_CLEAR_SAMPLES = 3  # of a pixel: the fewest whose median outvotes a vehicle 
 # Samples start close together, so that a short clip has enough, and spread out until they span changes of the lights.
 FIRST_GAP_SECONDS, GAP_GROWTH, MAX_GAP_SECONDS = 0.4, 1.3, 60.0
 BOX_MARGIN = 0.1  # of a box's size on each side, for mirrors and loose boxes
+MAX_BOX_SHARE = 0.25  # of the frame: a larger box is often a whole junction taken for a vehicle, and needs a tracklet
+MAX_HIDDEN_SHARE = 0.9  # of the frame: a picture that is more paint than this shows nothing, and the last one is kept
 SAME_CORRELATION = 0.8  # between a box and the same part of the median, above which the vehicle is taken to be in it
 SAME_LEVELS = 8.0  # or their mean difference is below this, for a vehicle too plain to correlate
 FILL_SHRINK = 8  # what is painted over is worked out this many times smaller, where it costs little
@@ -35,6 +40,13 @@ class _Sample:
     picture: Image
     boxes: list[Floats]
     """Each is left, top, right and bottom in fractions of the frame."""
+
+
+def likely_vehicles(found: sv.Detections, frame: Frame) -> NDArray[np.number]:
+    """The boxes to leave out at once, since their tracklets may come only after the next background."""
+    assert found.confidence is not None
+    modest = found.box_area <= MAX_BOX_SHARE * math.prod(frame.size)
+    return np.asarray(found.xyxy[modest & (found.confidence >= CONFIRMING_CONFIDENCE)])
 
 
 class BackgroundSampler:
@@ -65,19 +77,25 @@ class BackgroundSampler:
             self._gap, self._unused = min(self._gap * GAP_GROWTH, MAX_GAP_SECONDS), self._unused + 1
 
     def note(self, tracklets: Sequence[Tracklet]) -> None:
-        """A parked vehicle may be detected only now and then, and so in none of the samples."""
-        for tracklet in tracklets:
-            if tracklet.direction is None and self._samples:
-                box = tracklet.crops[0].seen
-                nearest = min(self._samples, key=lambda sample: abs(sample.time - box.time))
-                nearest.boxes.append(self._as_fractions([box.x, box.y, box.x + box.width, box.y + box.height]))
+        """Leave out all that is stored, even where it was detected weakly or not at all."""
+        for tracklet in tracklets if self._samples else ():
+            boxes = tracklet.boxes
+            during = [sample for sample in self._samples if boxes[0].time <= sample.time <= boxes[-1].time]
+            if not during and tracklet.direction is None:  # it was parked there before and after, too
+                during = [min(self._samples, key=lambda sample: abs(sample.time - boxes[0].time))]
+            for sample in during:
+                box = boxes[min(bisect_left(boxes, sample.time, key=lambda box: box.time), len(boxes) - 1)]
+                sample.boxes.append(self._as_fractions([box.x, box.y, box.x + box.width, box.y + box.height]))
 
     def take(self) -> Background | None:
-        """None if there are too few frames to tell road from traffic."""
+        """None if too little of the road has been seen."""
         if len(self._samples) < MIN_CLEAR_SAMPLES:
             return None
         self._unused = 0
-        picture = _without_vehicles(self._samples)
+        picture, hidden = _without_vehicles(self._samples)
+        if hidden.mean() > MAX_HIDDEN_SHARE:
+            return None
+        _paint_over(picture, hidden)
         if self._region:
             _blur_outside(picture, self._region)
         _, jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
@@ -87,8 +105,8 @@ class BackgroundSampler:
         return np.divide(xyxy, self._frame_size * 2, dtype=np.float32)
 
 
-def _without_vehicles(samples: Sequence[_Sample]) -> Image:
-    """The median of what lay outside the boxes. Where that is unknown, or still shows a vehicle, it is painted over."""
+def _without_vehicles(samples: Sequence[_Sample]) -> tuple[Image, Mask]:
+    """The median of what lay outside the boxes, and where that is unknown or still shows a vehicle."""
     picture, clear_samples = _median_outside_boxes(samples)
     hidden = clear_samples < MIN_CLEAR_SAMPLES
     for sample in samples:
@@ -96,9 +114,7 @@ def _without_vehicles(samples: Sequence[_Sample]) -> Image:
             inside = _part(picture, box)
             if not hidden[inside].all() and _look_alike(picture[inside], sample.picture[inside]):
                 hidden[_part(picture, box, BOX_MARGIN)] = True
-    if hidden.any():
-        _paint_over(picture, hidden)
-    return picture
+    return picture, hidden
 
 
 def _median_outside_boxes(samples: Sequence[_Sample]) -> tuple[Image, NDArray[np.uint8]]:

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from detectors import Detector
-from pipeline.camera.background import BackgroundSampler
+from pipeline.camera.background import BackgroundSampler, likely_vehicles
 from pipeline.camera.reader import Reader
 from pipeline.camera.scanner import PendingDetections, Scene
 from pipeline.camera.stopwatch import Stopwatch
@@ -99,7 +99,7 @@ class _Worker:
             self._pixels.see(pending.frame, now)
             found = pending.vehicles()
             tracklets = self._builder.see(pending, found, coverage.clip)
-            self._sampler.see(pending.frame, now, found.xyxy)
+            self._sampler.see(pending.frame, now, likely_vehicles(found, pending.frame))
             self._now, self._delay = max(self._now, now), reading.delay
             self._examined.append(now)
             if tracklets or self._now >= self._sent + UPDATE_SECONDS:

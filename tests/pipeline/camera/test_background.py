@@ -4,12 +4,14 @@ import av
 import cv2
 import numpy as np
 import pytest
+import supervision as sv
 
-from pipeline.camera.background import BackgroundSampler
+from pipeline.camera.background import BackgroundSampler, likely_vehicles
 from pipeline.values.updates import Observation
 from pipeline.video.frame import Frame
 
 WIDTH, HEIGHT = 320, 200
+FALSE_ALARMS = {(0, 0, WIDTH, HEIGHT): 0.5, (10, 40, 60, 70): 0.1}  # with their confidences
 PARKED = 200, 120, 260, 160
 
 
@@ -20,7 +22,7 @@ def road():
 
 
 def background(boxes_at, detected=lambda time, box: True, seconds=12, region=None, tracklets=()):
-    """Of a road with a red vehicle in each box."""
+    """Of a road with a red vehicle in each box, and a detector that also takes scenery for vehicles."""
     sampler = BackgroundSampler(region)
     for number, time in enumerate(np.arange(0, seconds, 0.2)):
         picture = road()
@@ -28,7 +30,11 @@ def background(boxes_at, detected=lambda time, box: True, seconds=12, region=Non
             picture[top:bottom, left:right] = 255, 0, 0
             picture[top + 8 : top + 16, left + 8 : right - 8] = 0
         found = np.reshape([box for box in boxes_at(time) if detected(time, box)], (-1, 4))
-        sampler.see(Frame(av.VideoFrame.from_ndarray(picture, "rgb24"), number + 1, time), time, found)
+        found = sv.Detections(
+            np.vstack([found, *FALSE_ALARMS]), confidence=np.r_[[0.9] * len(found), [*FALSE_ALARMS.values()]]
+        )
+        frame = Frame(av.VideoFrame.from_ndarray(picture, "rgb24"), number + 1, time)
+        sampler.see(frame, time, likely_vehicles(found, frame))
     sampler.note(tracklets)
     made = sampler.take()
     return made and cv2.imdecode(np.frombuffer(made.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB).astype(int)
@@ -59,10 +65,10 @@ def test_a_parked_vehicle_is_painted_over_however_seldom_it_is_detected(detected
 
 
 def test_so_is_one_that_has_a_tracklet_but_was_detected_in_no_sample():
-    crop = SimpleNamespace(seen=Observation(3.0, "clip", 15, 200, 120, 60, 40, 0.5))
+    boxes = [Observation(time, "clip", 15, 200, 120, 60, 40, 0.5) for time in (3.6, 3.8)]
     missed = {"boxes_at": lambda _: [PARKED], "detected": lambda *_: False}
     assert redness(background(**missed)) > 200
-    assert redness(background(**missed, tracklets=[SimpleNamespace(direction=None, crops=[crop])])) < 10
+    assert redness(background(**missed, tracklets=[SimpleNamespace(direction=None, boxes=boxes)])) < 10
 
 
 def test_what_lies_outside_the_region_is_blurred():
