@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.config import Site
 from pipeline.identity.online import OnlineMatching
+from pipeline.job.crossing_events import CrossingAnnouncer
 from pipeline.job.planning import Plan
 from pipeline.job.upkeep import Upkeep
 from pipeline.store.engine import Store
@@ -21,7 +22,7 @@ LOCKED_SECONDS = 1.5  # that a run waits for another writer, before it turns to 
 
 
 class Recorder:
-    """The site's side of the seam: store, then match."""
+    """The site's side of the seam: store, match, then announce crossings."""
 
     def __init__(self, store: Store, lock: RunLock, site: Site, plan: Plan, embedder: Embedder) -> None:
         self._store, self._plan, self._embedder = store, plan, embedder
@@ -29,6 +30,7 @@ class Recorder:
         behind = -min(0, *(camera.clock_offset * camera.live for camera in plan.report.cameras.values()))
         self._new_matching = functools.partial(OnlineMatching, store, embedder, site.min_probability, behind)
         self._matching = self._new_matching()
+        self._announcer = CrossingAnnouncer(store, {id for id, camera in plan.report.cameras.items() if camera.live})
         store.patience_seconds = LOCKED_SECONDS
         self._stopwatch, self._began = Stopwatch(), time.perf_counter()
 
@@ -39,6 +41,8 @@ class Recorder:
                 saved = save_updates(connection, updates, self._plan.run, self._embedder.fingerprint)
         with self._stopwatch("match"):
             self._matching.advance(saved, watermark)
+        with self._stopwatch("store"):
+            self._announcer.advance(saved)
 
     def recover(self) -> None:
         """A commit that seemed to fail may have gone through, so matching starts again from the database."""
@@ -49,6 +53,8 @@ class Recorder:
         report = self._plan.report
         with self._stopwatch("match"):
             self._matching.finish(hindsight=not report.stopped)
+        with self._stopwatch("store"):
+            self._announcer.finish(everything=not report.stopped)
         if not report.stopped:
             self._upkeep.expire()
         self.stop_clock()

@@ -44,6 +44,8 @@ class Scope:
     cameras: tuple[str, ...]
     classes: tuple[str, ...]
     colours: tuple[str, ...]
+    vehicles: tuple[int, ...] = ()
+    """Current ids."""
 
     @property
     def class_label(self) -> str | None:
@@ -52,7 +54,9 @@ class Scope:
 
     def vehicle_conditions(self) -> list[sa.ColumnElement[bool]]:
         """What a row of `vehicles` must meet, as far as that row alone can tell."""
-        return self._during(s.vehicles.c.first_seen, s.vehicles.c.last_seen) + self.appearance_conditions()
+        v = s.vehicles.c
+        conditions = self._during(v.first_seen, v.last_seen) + self.appearance_conditions()
+        return [*conditions, v.id.in_(self.vehicles)] if self.vehicles else conditions
 
     def appearance_conditions(self) -> list[sa.ColumnElement[bool]]:
         """That a row of `vehicles` is of the classes and colours."""

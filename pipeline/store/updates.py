@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.backgrounds import save_backgrounds
+from pipeline.store.crossing_events import queue_for_crossings
 from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.lines import save_crossings
@@ -58,6 +59,7 @@ def save_updates(connection: sa.Connection, updates: Sequence[Update], run: int,
     saved = {ids[tracklet.key]: tracklet for _, tracklet in fresh}
     save_embeddings(connection, {id: tracklet.embedding for id, tracklet in saved.items()}, model)
     save_crossings(connection, saved)
+    queue_for_crossings(connection, saved)
     owners = assemble_vehicles(connection, saved)
     add_events(connection, "sighting", [(owners[id], id, None) for id in saved])
     return saved
