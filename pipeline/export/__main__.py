@@ -7,6 +7,7 @@ import typer
 
 from pipeline.export.video_errors import MissingFootageError
 from pipeline.options import Db
+from pipeline.query.options import SINCE, TIMEZONE, UNTIL
 from pipeline.values.defaults import DEFAULT_DB
 from pipeline.values.wording import count
 from reid.console import main, new_app, stderr
@@ -21,14 +22,23 @@ def export(
     format: Annotated[Literal["aicity", "mot", "crops", "video"], typer.Option()],
     out: Annotated[Path, typer.Option(help="A folder; a file for aicity; NAME.mp4 for one video of all cameras.")],
     db: Db = DEFAULT_DB,
+    vehicle: Annotated[int | None, typer.Option(metavar="ID", help="For video: only this vehicle's passes.")] = None,
+    cameras: Annotated[
+        list[str] | None, typer.Option("--camera", metavar="ID", help="Repeat it, or use commas.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help=SINCE.help)] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help=UNTIL.help)] = None,
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help=TIMEZONE.help)] = None,
 ) -> None:
-    """Write boxes for a tracking benchmark, crops to train Re-ID on, or video with the vehicles drawn in."""
+    """Write boxes for a tracking benchmark, crops to train Re-ID on, or video with vehicles and counts drawn in."""
     from pipeline.export.formats import export_results
     from pipeline.store.engine import Store
 
     try:
         with Store(db) as store:
-            written = export_results(store, format, out)
+            written = export_results(
+                store, format, out, vehicle=vehicle, cameras=cameras, since=since, until=until, timezone=timezone
+            )
     except MissingFootageError as error:
         stderr.print(f"error: {error}")
         raise typer.Exit(1) from None

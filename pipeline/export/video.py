@@ -5,7 +5,6 @@ import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import tzinfo
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +13,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from pipeline.config.sources import VIDEO_SUFFIXES
-from pipeline.export.video_drawing import Annotator
+from pipeline.export.video_counts import RunningCounts
+from pipeline.export.video_drawing import Annotator, Overlay
 from pipeline.export.video_errors import MissingFootageError
 from pipeline.export.video_file import video_file
 from pipeline.export.video_footage import Footage, find_footage
@@ -39,9 +39,11 @@ HOLD_SECONDS = 2.0  # for which a frame stays in the grid when no other follows 
 _Pictures = Iterator[tuple[Image, float]]  # each with the second at which to show it
 
 
-def write_video(connection: sa.Connection, out: Path, scope: Scope, vehicle: int | None = None) -> int:
+def write_video(connection: sa.Connection, out: Path, scope: Scope) -> int:
     """One video if `out` ends in .mp4, else a folder of them. Returns the number of frames."""
-    found = [find_footage(connection, span) for span in choose_spans(connection, scope, vehicle)]
+    if scope.classes or scope.colours:
+        raise InputError("a video cannot be narrowed by class or colour. Give a vehicle, cameras or times")
+    found = [find_footage(connection, span) for span in choose_spans(connection, scope)]
     problems = list(dict.fromkeys(problem for footage in found for problem in footage.problems))
     for camera in dict.fromkeys(footage.span.camera for footage in found if footage.streamed):
         log.warning("camera %s was live or read over the network, so there is no video of it to draw on", camera)
@@ -58,9 +60,10 @@ def write_video(connection: sa.Connection, out: Path, scope: Scope, vehicle: int
     for path in videos:
         _protect_recordings(path, sources)
 
+    overlay = Overlay(scope.zone, RunningCounts(connection, scope))
     total = sum(round((reel.last - reel.first) * reel.fps) for footage in found for reel in footage.reels)
     with progress_bar("Drawing", total) as advance:
-        written = sum(draw_video(connection, path, videos[path], scope.zone, problems, advance) for path in videos)
+        written = sum(draw_video(connection, path, videos[path], overlay, problems, advance) for path in videos)
     if problems:
         raise MissingFootageError(_explain(f"{out} is written, but without {count(len(problems), 'clip')}", problems))
     return written
@@ -70,7 +73,7 @@ def draw_video(
     connection: sa.Connection,
     path: Path,
     footage: Sequence[Footage],
-    zone: tzinfo,
+    overlay: Overlay,
     problems: list[str],
     advance: Callable[[int], None] = lambda frames: None,
     max_side: float = math.inf,
@@ -87,11 +90,11 @@ def draw_video(
     streams = [shots(group) for group in cameras.values()]
     fps = max(group[0].reels[0].fps for group in cameras.values())
     if len(cameras) == 1:
-        return _save(path, _own_pace(streams[0], zone, max_side), fps)
+        return _save(path, _own_pace(streams[0], overlay, max_side), fps)
     fps = min(fps, GRID_FPS)
     merged = heapq.merge(*streams, key=lambda shot: shot.time)
     idle = "no recording" if footage[0].span.vehicle is None else "not in view"
-    return _save(path, _side_by_side(list(cameras), merged, fps, zone, idle), fps)
+    return _save(path, _side_by_side(list(cameras), merged, fps, overlay, idle), fps)
 
 
 def _by_camera(footage: Sequence[Footage]) -> dict[str, list[Footage]]:
@@ -113,21 +116,21 @@ def _save(path: Path, pictures: _Pictures, fps: float) -> int:
     return written
 
 
-def _own_pace(stream: Iterator[Shot], zone: tzinfo, max_side: float) -> _Pictures:
+def _own_pace(stream: Iterator[Shot], overlay: Overlay, max_side: float) -> _Pictures:
     """One camera in the shape of its first frame, with the gaps between its clips closed."""
     annotator, reel, skipped, end = None, None, 0.0, 0.0
     for shot in stream:
         if not annotator:
             zoom = min(max_side / max(shot.frame.size), 1)
             width, height = (max(round(side * zoom), 1) for side in shot.frame.size)
-            annotator = Annotator((width, height), zone)
+            annotator = Annotator((width, height), overlay)
         if shot.reel is not reel:
             reel, skipped = shot.reel, shot.frame.seconds - end
         yield annotator.draw(shot), shot.frame.seconds - skipped
         end = shot.frame.seconds - skipped + 1 / shot.reel.fps
 
 
-def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, zone: tzinfo, idle: str) -> _Pictures:
+def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, overlay: Overlay, idle: str) -> _Pictures:
     """All cameras on one clock, leaving out the times at which all are dark. `idle` is the caption of a dark one."""
     if not (first := next(stream, None)):
         return
@@ -139,7 +142,7 @@ def _side_by_side(cameras: Sequence[str], stream: Iterator[Shot], fps: float, zo
         camera: grid[index // columns * height :, index % columns * width :][:height, :width]
         for index, camera in enumerate(cameras)
     }
-    annotators = {camera: Annotator((width, height), zone) for camera in cameras}
+    annotators = {camera: Annotator((width, height), overlay) for camera in cameras}
     shown_until = dict.fromkeys(cameras, -math.inf)
     due, written = -math.inf, 0  # shots up to `due` belong in the next picture
 

@@ -1,12 +1,16 @@
-"""What is drawn on a frame: each vehicle's box, id and class in its own colour, and the camera and time."""
+"""What is drawn on a frame: vehicles in their own colours, lines with their counts, and the camera and time."""
 
+from dataclasses import dataclass
 from datetime import tzinfo
 
 import cv2
 import numpy as np
 import supervision as sv
 
+from pipeline.counting.paths import road_points
+from pipeline.export.video_counts import RunningCounts
 from pipeline.export.video_shots import Shot
+from pipeline.values.lines import Line
 from pipeline.values.times import utc
 from pipeline.video.frame import Converter
 from reid.runtime import Image
@@ -19,16 +23,26 @@ _INKS = sv.ColorPalette(
         for colour in PALETTE.colors
     ]
 )
+WHITE, BLACK, LINE_COLOUR, COUNTED_COLOUR = (255, 255, 255), (0, 0, 0), (255, 220, 0), (0, 255, 90)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """What the cameras of one export have in common."""
+
+    zone: tzinfo
+    counts: RunningCounts
 
 
 class Annotator:
     """Makes pictures of one `size` (width, height). A frame of another shape gets black bars."""
 
-    def __init__(self, size: tuple[int, int], zone: tzinfo) -> None:
-        self._size, self._zone, self._converter = size, zone, Converter()
+    def __init__(self, size: tuple[int, int], overlay: Overlay) -> None:
+        self._size, self._zone, self._counts, self._converter = size, overlay.zone, overlay.counts, Converter()
         self._scale = max(min(size) / 900, 0.4)
         by_vehicle, stroke = sv.ColorLookup.TRACK, max(round(2 * self._scale), 1)
-        self._boxes = sv.BoxAnnotator(PALETTE, stroke + 1, by_vehicle)
+        self._stroke = stroke + 1
+        self._boxes = sv.BoxAnnotator(PALETTE, self._stroke, by_vehicle)
         self._labels = sv.LabelAnnotator(
             PALETTE, by_vehicle, _INKS, self._scale, stroke, text_padding=round(8 * self._scale), smart_position=True
         )
@@ -37,11 +51,12 @@ class Annotator:
         zoom = min(np.divide(self._size, shot.frame.size))
         width, height = (max(round(side * zoom), 1) for side in shot.frame.size)
         picture = self._converter.rgb(shot.frame, (width, height))
+        lines = self._counts.lines(shot.camera)
+        for line in lines:
+            self._draw_line(picture, line, shot.time)
         if shot.trails:
-            xyxy = shot.xyxy * np.tile(shot.frame.stretch, 2) * zoom
-            vehicles = sv.Detections(xyxy, tracker_id=np.array([trail.vehicle for trail in shot.trails]))
-            self._boxes.annotate(picture, vehicles)
-            self._labels.annotate(picture, vehicles, [f"{t.vehicle} {t.vehicle_class}" for t in shot.trails])
+            self._draw_vehicles(picture, shot, zoom, with_points=bool(lines))
+        self._list_counts(picture, lines, shot.time)
         if (width, height) != self._size:
             picture = sv.letterbox_image(picture, self._size)
         self.caption(picture, f"{shot.camera}  {utc(shot.time).astimezone(self._zone):%Y-%m-%d %H:%M:%S %Z}")
@@ -49,7 +64,49 @@ class Annotator:
 
     def caption(self, picture: Image, text: str) -> None:
         """In the lower left corner."""
-        font, margin, bottom = cv2.FONT_HERSHEY_SIMPLEX, round(10 * self._scale), len(picture)
-        (width, height), _ = cv2.getTextSize(text, font, self._scale, 1)
-        picture[max(bottom - height - 2 * margin, 0) :, : width + 2 * margin] //= 4
-        cv2.putText(picture, text, (margin, bottom - margin), font, self._scale, (255, 255, 255), 1, cv2.LINE_AA)
+        self._write(picture, text, 0, len(picture))
+
+    def _draw_line(self, picture: Image, line: Line, time: float) -> None:
+        size = picture.shape[1::-1]
+        start, end = np.round(np.multiply([[line.x1, line.y1], [line.x2, line.y2]], size)).astype(int).tolist()
+        colour = self._colour(line, time)
+        cv2.line(picture, start, end, BLACK, self._stroke + 2, cv2.LINE_AA)
+        cv2.line(picture, start, end, colour, self._stroke, cv2.LINE_AA)
+        left, top = start if start[1] < end[1] else end  # at an end, where it hides the least traffic
+        self._write(picture, line.name, left, top, colour)
+
+    def _list_counts(self, picture: Image, lines: list[Line], time: float) -> None:
+        """In the upper left corner, where no label covers them."""
+        bottom = 0
+        for line in lines:
+            counts = ", ".join(f"{number} {way}" for way, number in self._counts.so_far(line, time).items())
+            bottom += self._row_height()
+            self._write(picture, f"{line.name}: {counts or 0}", 0, bottom, self._colour(line, time))
+
+    def _draw_vehicles(self, picture: Image, shot: Shot, zoom: float, with_points: bool) -> None:
+        xyxy = shot.xyxy * zoom
+        vehicles = sv.Detections(xyxy, tracker_id=np.array([trail.vehicle for trail in shot.trails]))
+        self._boxes.annotate(picture, vehicles)
+        if with_points:  # it is this point that crosses a line
+            for point in road_points((xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy[:, 2:] - xyxy[:, :2]).round().astype(int):
+                cv2.circle(picture, point.tolist(), self._stroke + 1, BLACK, cv2.FILLED)
+                cv2.circle(picture, point.tolist(), self._stroke, WHITE, cv2.FILLED)
+        labels = [
+            " + ".join([f"{trail.vehicle} {trail.vehicle_class}", *self._counts.just_crossed(trail.vehicle, shot.time)])
+            for trail in shot.trails
+        ]
+        self._labels.annotate(picture, vehicles, labels)
+
+    def _colour(self, line: Line, time: float) -> tuple[int, int, int]:
+        return COUNTED_COLOUR if self._counts.has_just_counted(line, time) else LINE_COLOUR
+
+    def _row_height(self) -> int:
+        return round(42 * self._scale)
+
+    def _write(self, picture: Image, text: str, left: int, bottom: int, colour: tuple[int, int, int] = WHITE) -> None:
+        """On a darkened strip, which is moved as far as it must be to lie in the picture."""
+        font, margin = cv2.FONT_HERSHEY_SIMPLEX, round(10 * self._scale)
+        width = cv2.getTextSize(text, font, self._scale, 1)[0][0] + 2 * margin
+        left, bottom = max(min(left, picture.shape[1] - width), 0), max(bottom, self._row_height())
+        picture[bottom - self._row_height() : bottom, left : left + width] //= 4
+        cv2.putText(picture, text, (left + margin, bottom - margin), font, self._scale, colour, 1, cv2.LINE_AA)

@@ -8,12 +8,14 @@ import sqlalchemy as sa
 
 from pipeline.camera.background import BackgroundSampler
 from pipeline.export.video import draw_video
+from pipeline.export.video_counts import RunningCounts
+from pipeline.export.video_drawing import Overlay
 from pipeline.export.video_errors import MissingFootageError
 from pipeline.export.video_footage import find_footage
 from pipeline.export.video_shots import read_shots
 from pipeline.export.video_spans import MARGIN_SECONDS, Span
+from pipeline.query.scope import read_scope
 from pipeline.store import schema as s
-from pipeline.store.periods import site_zone
 
 PASS_SIDE = 960  # pixels at most
 PASS_SECONDS = 30.0  # at most: of a longer stay, half is its arrival and half its departure
@@ -34,9 +36,11 @@ def pass_video(connection: sa.Connection, tracklet: int) -> bytes | None:
     if end - start > PASS_SECONDS:
         spans = [replace(spans[0], end=start + PASS_SECONDS / 2), replace(spans[0], start=end - PASS_SECONDS / 2)]
     footage = [find_footage(connection, span) for span in spans]
+    scope = replace(read_scope(connection, {}), vehicles=(row.vehicle_id,))
+    overlay = Overlay(scope.zone, RunningCounts(connection, scope))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pass.mp4")
-        if draw_video(connection, path, footage, site_zone(connection), [], max_side=PASS_SIDE):
+        if draw_video(connection, path, footage, overlay, [], max_side=PASS_SIDE):
             return path.read_bytes()
     raise MissingFootageError(f"the recording of tracklet {tracklet} was not kept, or has been moved or changed")
 

@@ -50,8 +50,10 @@ class Shot:
 
     @property
     def xyxy(self) -> NDArray[np.float64]:
-        """(N, 4): a box for each trail."""
-        return np.reshape([trail.box_at(self.time) for trail in self.trails], (-1, 4))
+        """(N, 4): a box for each trail, in the frame's square pixels."""
+        boxes = np.array([trail.box_at(self.time) for trail in self.trails], np.float64).reshape(-1, 4)
+        boxes *= np.tile(self.frame.stretch, 2)
+        return boxes
 
 
 def read_shots(connection: sa.Connection, footage: Footage, problems: list[str]) -> Iterator[Shot]:

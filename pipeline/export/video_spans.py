@@ -8,7 +8,6 @@ import sqlalchemy as sa
 from pipeline.export.frames import camera_ids
 from pipeline.query.scope import Scope
 from pipeline.store import schema as s
-from pipeline.store.journeys import current_vehicle
 from reid.errors import InputError
 
 MARGIN_SECONDS = 1.0  # shown before a vehicle comes and after it has gone
@@ -26,14 +25,14 @@ class Span:
     """The only one to draw."""
 
 
-def choose_spans(connection: sa.Connection, scope: Scope, vehicle: int | None = None) -> list[Span]:
-    """In order of camera and time. With a vehicle, they are the times at which it was in view."""
+def choose_spans(connection: sa.Connection, scope: Scope) -> list[Span]:
+    """In order of camera and time. If the scope has a vehicle, they are the times at which it was in view."""
     since = scope.since.timestamp() if scope.since else -math.inf
     until = scope.until.timestamp() if scope.until else math.inf
-    if vehicle is None:
+    if not scope.vehicles:
         return [Span(camera, since, until) for camera in dict.fromkeys(scope.cameras or camera_ids(connection))]
 
-    vehicle, t = current_vehicle(connection, vehicle), s.tracklets.c
+    (vehicle,), t = scope.vehicles, s.tracklets.c
     passes = connection.execute(sa.select(t.camera_id, t.entered_at, t.left_at).where(t.vehicle_id == vehicle)).all()
     spans: list[Span] = []
     for camera, entered, left in sorted(passes):

@@ -2,14 +2,18 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from unittest import mock
 
 import av
+import cv2
 import numpy as np
 import pytest
 import sqlalchemy as sa
 import supervision as sv
 from PIL import Image
+from typer.testing import CliRunner
 
+from pipeline.export.__main__ import app
 from pipeline.export.formats import export_results
 from pipeline.identity.corrections import correct_match
 from pipeline.store import schema as s
@@ -34,9 +38,9 @@ def follow(run, tmp_path):
     return follow
 
 
-def export(db, out, format="video"):
+def export(db, out, format="video", **options):
     with Store(db) as store:
-        return export_results(store, format, out)
+        return export_results(store, format, out, **options)
 
 
 def decoded(path):
@@ -193,3 +197,63 @@ def test_a_file_that_grew_between_runs_is_exported_whole(follow, tmp_path):
         db = follow(A)
     assert export(db, tmp_path / "out") == 40
     assert assert_boxes_are_drawn(db, "a", decoded(tmp_path / "out/a.mp4")[0]) == {1}
+
+
+def test_a_period_is_cut_from_the_clips_that_it_touches_and_no_other_is_opened(follow, tmp_path):
+    for first in (0, 4, 8, 40):
+        write_video(tmp_path / f"a/2026-03-02T08-00-{first:02}Z.mp4", 4, first, bf="2")
+    write_video(tmp_path / "b.mp4", 1)
+    export(db := follow("id: a, source: a", B), tmp_path / "whole")
+    for gone in ("a/2026-03-02T08-00-00Z.mp4", "a/2026-03-02T08-00-40Z.mp4", "b.mp4"):
+        (tmp_path / gone).unlink()
+    period = {"since": "2026-03-02T08:00:06.5Z", "until": "2026-03-02T08:00:09.2Z"}
+    assert export(db, tmp_path / "cut.mp4", cameras="a", **period) == 27
+    (cut, times), (whole, _) = decoded(tmp_path / "cut.mp4"), decoded(tmp_path / "whole/a.mp4")
+    assert times == pytest.approx(np.arange(27) / 10)
+    assert (abs(cut.astype(int) - whole[65:92]) > 80).mean(axis=(1, 2, 3)).max() < 1e-4  # a box is about 0.005
+    with pytest.raises(InputError, match="observed nothing at that time"):
+        export(db, tmp_path / "none.mp4", since="2026-03-02T08:00:20Z", until="2026-03-02T08:00:30Z")
+
+
+def test_a_vehicles_video_has_its_passes_alone(follow, tmp_path):
+    write_video(tmp_path / "a.mp4", 14, vehicles=[2, 3])
+    write_video(tmp_path / "b.mp4", 1, vehicles=[])
+    db = follow(A, B)
+    vehicle = rows(db, sa.select(s.vehicles.c.id).order_by(s.vehicles.c.first_seen))[0].id
+    options = ["--db", str(db), "--format", "video", "--out", str(tmp_path / "out"), "--vehicle", str(vehicle)]
+    assert CliRunner().invoke(app, [*options, "--since", "08:00:03.5"]).exit_code == 0
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["a.mp4"]
+    frames, _ = decoded(tmp_path / "out/a.mp4")
+    assert len(frames) == 43  # it is seen from 4 s to 6.8 s
+    assert frames[10:30, 10:24].std(axis=(1, 2)).min() > 5  # its label
+    assert frames[30:, 95:110].std(axis=(1, 2)).max() < 3  # where the other's would be
+
+    for wrong, message in ({"vehicle": 99}, "no vehicle 99"), ({"vehicle": vehicle, "cameras": "b"}, "was not seen"):
+        with pytest.raises(InputError, match=message):
+            export(db, tmp_path / "out", **wrong)
+    with pytest.raises(InputError, match="always of the whole database"):
+        export(db, tmp_path / "rows.txt", "aicity", cameras="a")
+
+
+def test_lines_are_drawn_with_counts_that_rise_as_vehicles_cross(follow, tmp_path):
+    write_video(tmp_path / "a.mp4", 8, vehicles=[0, 1, 2])  # their middles pass the line at 1.5 s, 3.5 s and 5.5 s
+    db = follow(f"{A}, lines: {{gate: [[0.5, 0.1], [0.5, 0.9]]}}")
+    with (
+        mock.patch("cv2.putText", wraps=cv2.putText) as texts,
+        mock.patch.object(sv.LabelAnnotator, "annotate", autospec=True, side_effect=sv.LabelAnnotator.annotate) as tags,
+    ):
+        export(db, tmp_path / "out.mp4", since="2026-03-02T08:00:02Z")
+    counts = [call.args[1] for call in texts.call_args_list if call.args[1].startswith("gate:")]
+    assert counts == ["gate: 0"] * 16 + ["gate: 1 right"] * 20 + ["gate: 2 right"] * 24
+    labels = {label for call in tags.call_args_list for label in call.args[-1]}
+    assert labels == {"1 car", "2 car", "3 car", "2 car + gate", "3 car + gate"}
+    red, green, _ = decoded(tmp_path / "out.mp4")[0][:, 90, SIZE[0] // 2].T
+    assert green.min() > 150 and np.flatnonzero(red < 130).tolist() == [*range(16, 26), *range(36, 46)]
+
+
+def test_a_run_that_was_stopped_in_a_file_with_wrong_timestamps_is_drawn_at_its_own_pace(follow, tmp_path):
+    encode(tmp_path / "a.mp4", [(time / 25, picture(time / 10, vehicles=[0])) for time in range(90)], rate=25)
+    with Store(db := follow(f"{A}, fps: 10")) as store, store.writing() as connection:
+        connection.execute(sa.update(s.clips).values(finished=False, seconds=3.2, frames=32))
+    assert export(db, tmp_path / "out") == 32
+    assert_boxes_are_drawn(db, "a", decoded(tmp_path / "out/a.mp4")[0])
