@@ -74,11 +74,13 @@ def sample_crops(folder: Path, count: int) -> list[Image]:
 def _training_step(checkpoint: Checkpoint, place: torch.device, literally: bool) -> float:
     network, preprocessing = checkpoint.load(), checkpoint.description.preprocessing
     recipe = load_recipe("mcf-veri776").model_copy(update={"mixed_precision": not literally})
-    learner = Learner(network, recipe, preprocessing, 16, 100, Processes(place))
+    learner = Learner(network, recipe, checkpoint.description, 16, 100, Processes(place))
     if literally:
         make_literal(network)
     images = torch.randint(256, (64, *preprocessing.size, 3), dtype=torch.uint8)
-    batch = TrainingBatch(images, torch.arange(64) // 4, torch.zeros(64, 16, dtype=torch.bool))
+    batch = TrainingBatch(
+        images, torch.arange(64) // 4, torch.zeros(64, 16, dtype=torch.bool), torch.zeros(64, 2).long()
+    )
     return min(_seconds(lambda: [float(loss) for loss in learner.learn(batch).values()]) for _ in range(3))
 
 

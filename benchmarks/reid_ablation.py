@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.reid_accuracy import clean_scores, print_table
 from reid import Embedder, load_recipe, load_task, run_training
 
-SHORT = "schedule.epochs=8", "architecture.whitening=null"
+RECIPE = Path(__file__).with_suffix(".yaml")
 VARIANTS = {
     "MCF baseline": {"branches": "[global]"},
     "baseline + S-MCF": {"branches": "[spatial]", "stripes": "1"},
@@ -27,7 +27,7 @@ def measure(name: str, crops: Path, out: Path) -> dict[str, float]:
     folder = out / name.lower().replace(" + ", "-").replace(" ", "-")
     if not (model := folder / "model.safetensors").exists():
         changes = [f"architecture.{key}={value}" for key, value in VARIANTS[name].items()]
-        run_training(load_recipe("mcf-light", [*SHORT, *changes]), [crops / "train"], folder)
+        run_training(load_recipe(RECIPE, changes), [crops / "train"], folder)
     task = load_task(crops / "val")
     return clean_scores(task, Embedder.load(model, "torch-cpu").embed_files(task.paths))
 

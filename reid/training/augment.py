@@ -26,6 +26,8 @@ def augment(image: Image, settings: Augmentation, random: Generator) -> Image:
         image = _relight(image, settings, random)
     if settings.haze and random.random() < settings.haze:
         image = _veil(image, random)
+    if settings.monochrome and random.random() < settings.monochrome:
+        image = np.asarray(cv2.transform(image, np.full((3, 3), 1 / 3)))
     if random.random() < settings.blur:
         sigma_x, sigma_y = random.uniform(*BLUR_SIGMA, 2) * image.shape[1::-1]
         image = np.asarray(cv2.GaussianBlur(image, (0, 0), sigmaX=sigma_x, sigmaY=sigma_y))

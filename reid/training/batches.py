@@ -52,7 +52,7 @@ class Batches(Dataset[TrainingBatch | InputError]):
         if recipe.schedule.epoch == "images":
             visits = np.ceil([len(images) / batch.images for images in vehicles.images])
         if recipe.balance:
-            per_source = np.bincount(vehicles.source, visits)
+            per_source = np.bincount(vehicles.source, visits).astype(float)
             if recipe.balance is not True:
                 if len(recipe.balance) != len(per_source):
                     raise InputError(f"balance has {len(recipe.balance)} shares, for {len(per_source)} data folders")

@@ -26,5 +26,5 @@ def restore_naming(layer: nn.Linear, heads: Tensor, logits: Tensor) -> None:
     covariance = centred.T @ centred
     covariance.diagonal().add_(RIDGE * covariance.diagonal().mean() + 1e-9)
     change = torch.linalg.solve(covariance, centred.T @ errors).T
-    layer.weight += change
-    layer.bias += errors.mean(0) - change @ centre
+    layer.weight.add_(change)
+    layer.bias.add_(errors.mean(0) - change @ centre)

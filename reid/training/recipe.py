@@ -72,7 +72,7 @@ class Schedule(Settings):
 
 class Augmentation(Settings):
     flip: Fraction = 0.5
-    """A probability, as are `haze`, `blur`, `low_resolution` and `erase`."""
+    """A probability, as are `monochrome`, `haze`, `blur`, `low_resolution` and `erase`."""
     crop: float = Field(default=0.0, ge=0, le=0.8)
     """The most that is cut from the height and from the width, as a share of each."""
     pad: Fraction = 0.0
@@ -83,6 +83,7 @@ class Augmentation(Settings):
     """The most that a picture is darkened. It is brightened by up to half as much."""
     colour: float = Field(default=0.0, ge=0, le=1)
     """The strength of changes in white balance, saturation and contrast. Hue is left alone: it identifies."""
+    monochrome: Fraction = 0.0
     haze: Fraction = 0.0
     blur: Fraction = 0.0
     low_resolution: Fraction = 0.0

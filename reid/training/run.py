@@ -26,7 +26,7 @@ from reid.training.learner import Learner
 from reid.training.processes import Processes, join_processes
 from reid.training.provenance import provenance
 from reid.training.recipe import Recipe
-from reid.training.start import describe, starting_network
+from reid.training.start import describe, starting_network, without_idle_heads
 from reid.training.validation import choose_validation, give_verdict, validate
 from reid.training.vehicles import Vehicles, read_training_folder
 
@@ -52,6 +52,7 @@ def run_training(
     """
     sets = [read_training_folder(root, recipe.fewest_images) for root in data]
     kept, task = choose_validation(sets, data[0], validation, recipe.hold_out)
+    recipe = without_idle_heads(recipe, [sample for samples in kept for sample in samples])
     vehicles, description = Vehicles(kept), describe(recipe)
     folder = RunFolder(out, recipe, provenance(recipe, data, kept))
     with join_processes(device) as processes:

@@ -1,16 +1,35 @@
 """The network that a recipe starts from."""
 
+import logging
+from collections.abc import Sequence
+
 import torch
 
 from reid.checkpoint import Checkpoint, Description
+from reid.datasets.sample import Sample
 from reid.errors import InputError
 from reid.models import BranchedNetwork, build_network
 from reid.preprocessing import Preprocessing
 from reid.training.recipe import Recipe
 
+log = logging.getLogger(__name__)
+
 
 def parent_of(recipe: Recipe) -> Checkpoint | None:
     return None if recipe.start_from in ("imagenet", "random") else Checkpoint.open(recipe.start_from)
+
+
+def without_idle_heads(recipe: Recipe, samples: Sequence[Sample]) -> Recipe:
+    """A new class or colour head that no image has a label for would name vehicles at random, so it is left out."""
+    if not (architecture := recipe.architecture):
+        return recipe
+    labelled = {"classes": {each.vehicle_class for each in samples}, "colours": {each.colour for each in samples}}
+    idle = [
+        head for head, found in labelled.items() if (names := getattr(architecture, head)) and found.isdisjoint(names)
+    ]
+    if idle:
+        log.info("no image is labelled with the recipe's %s, so the network will not name them", " or ".join(idle))
+    return recipe.model_copy(update={"architecture": architecture.model_copy(update=dict.fromkeys(idle, ()))})
 
 
 def describe(recipe: Recipe) -> Description:

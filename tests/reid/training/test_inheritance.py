@@ -21,7 +21,8 @@ def test_heads_learn_labelled_names_and_keep_them_through_fine_tuning_without_la
     files = sorted(crops.iterdir())
     vans = [number // 2 % 2 for number in range(len(files))]
     rows = [
-        f"{file},{file.stem[:8]},{file.stem[-1]},{('Car', 'van')[van]}," for file, van in zip(files, vans, strict=True)
+        f"{file},{file.stem[:8]},{file.stem[-1]},{('Car', 'van')[van]},red"
+        for file, van in zip(files, vans, strict=True)
     ]
     (tmp_path / "crops.csv").write_text("\n".join(["file,vehicle,camera,class,colour", *rows]))
     heads = "architecture.classes=[car, van]", "architecture.colours=[red]", "schedule={epochs: 15, rate: 3.0e-3}"
@@ -39,3 +40,8 @@ def test_a_gain_that_chance_could_give_is_called_no_better(after, queries, bette
     with caplog.at_level("INFO"):
         give_verdict("mcf-light", {"mAP": 80}, {"mAP": after, "queries": queries})
     assert ("no better" not in caplog.text, caplog.records[0].levelname) == (better, ("WARNING", "INFO")[better])
+
+
+def test_a_head_that_the_data_has_no_labels_for_is_left_out(tiny, crops, tmp_path):
+    model = run_training(tiny("architecture.classes=[car, van]", "schedule.epochs=1"), [crops], tmp_path)
+    assert Embedder.load(model, "torch-cpu").classes == ()
