@@ -1,4 +1,4 @@
-// Bars over time, a row for each series, all to one scale.
+// Bars over time, a row for each series. Point at a bar, or tap it, to read it.
 
 import { h, show } from "../dom.js";
 import { count, duration, moment, percent, period, secondsBetween } from "../words.js";
@@ -37,20 +37,26 @@ export function grandTotal(bars) {
   return h("span.total", {}, `${count(total(bars), "vehicle")} in ${duration(seconds)} `, caution);
 }
 
-/** 1, 2, 4, 6, 8, 10, 20 and so on, so that half of it is round too. */
-function roundUp(value) {
-  const power = 10 ** Math.floor(Math.log10(value));
-  return [1, 2, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= value);
+/** The top of a scale for these bars: 2, 4, 6, 8, 10, 20 and so on, so that half of it is round too. */
+function topOf(bars) {
+  const most = bars.reduce((largest, bar) => Math.max(largest, bar.vehicles), 2);
+  const power = 10 ** Math.floor(Math.log10(most));
+  return [1, 2, 4, 6, 8, 10].map((step) => step * power).find((top) => top >= most);
 }
 
-/** `series` have a label, a note, a colour and `bars`, all with the same intervals. Point at or tap a bar to read it. */
+/** `series` have a label, a note, a colour and `bars` over the same intervals. They share a scale, unless `apart`. */
 export function barChart(name, series) {
-  const top = roundUp(series.reduce((most, { bars }) => Math.max(most, ...bars.map((bar) => bar.vehicles)), 2));
+  const sharedTop = topOf(series.flatMap(({ bars, apart }) => (apart ? [] : bars)));
   const times = series[0].bars;
   const when = h("p.quiet.when", { "aria-live": "polite" });
-  const rows = series.map(({ label, note, colour, bars }) => {
+  const rows = series.map(({ label, note, colour, bars, apart }) => {
+    const top = apart ? topOf(bars) : sharedTop;
     const [reading, style] = [h("span.reading"), { "--hue": colour }];
-    const drawn = h("div.bars", { style, onpointermove: point, onpointerdown: point }, bars.map(bar));
+    const drawn = h(
+      "div.bars",
+      { style, onpointermove: point, onpointerdown: point },
+      bars.map((each) => bar(each, top)),
+    );
     const scale = h(
       "div.scale",
       {},
@@ -60,7 +66,7 @@ export function barChart(name, series) {
     return { bars, reading, drawn, cells: [about, scale, drawn] };
   });
 
-  function bar({ vehicles, observed }) {
+  function bar({ vehicles, observed }, top) {
     const style = { "--height": `${(100 * vehicles) / top}%`, "--missed": 1 - observed };
     return h("i", { style }, h("b", {}, vehicles?.toLocaleString("en")));
   }

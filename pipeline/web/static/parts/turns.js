@@ -3,6 +3,8 @@
 import { h } from "../dom.js";
 import { total } from "./chart.js";
 
+const [COLUMN_PX, PANEL_PX] = [90, 760]; // past this, the headings are turned on end so that all columns fit
+
 export const lineChip = (name) => h("span.camera", { style: { "--hue": "var(--quiet)" } }, name);
 
 /** `movements` are those of one interval, with all classes together. */
@@ -27,5 +29,10 @@ export function turningMatrix(movements) {
   const lost = destinations.map((name) => number("td.lost", to.get(name)[0].never_in));
   const foot = [h("tr", {}, h("th", {}, "All"), sums), h("tr", {}, h("th", {}, "Never in"), lost)];
   const body = h("tbody", {}, origins.map(row), destinations.length > 0 && foot);
-  return h("div.scrolls.matrix", {}, h("table", {}, h("thead", {}, h("tr", {}, head)), body));
+  const crowded = head.length * COLUMN_PX > Math.min(innerWidth, PANEL_PX);
+  return h(
+    crowded ? "div.scrolls.matrix.upright" : "div.scrolls.matrix",
+    {},
+    h("table", {}, h("thead", {}, h("tr", {}, head)), body),
+  );
 }

@@ -105,9 +105,10 @@ function occupancyChart(rows) {
   };
   const { inside, inside_at_most } = rows.at(-1);
   const atEnd =
-    inside != null && `${inside} at the end${inside_at_most > inside ? `, or up to ${inside_at_most}` : ""}`;
+    inside != null &&
+    `${count(inside, "vehicle")} at the end${inside_at_most > inside ? `, or up to ${inside_at_most.toLocaleString("en")}` : ""}`;
   return barChart("occupancy", [
-    series("Most inside", "peak", "accent", atEnd),
+    { ...series("Most inside", "peak", "accent", atEnd), apart: true },
     series("Came in", "entered", "camera-0", sum("entered")),
     series("Went out", "left", "camera-2", sum("left")),
   ]);

@@ -26,7 +26,7 @@ def test_movements_and_stays_account_for_every_vehicle(store, url, page):
     page.get_by_label("Entry").select_option(MARKUP)
     page.get_by_label("Exit").select_option("out:right")
     expect(page.locator("td[data-title=State]")).to_have_text(["Inside", "Left", "Left"])
-    expect(page.locator(".about").first).to_contain_text("1 at the end")
+    expect(page.locator(".about").first).to_contain_text("1 vehicle at the end")
     type_in(page, "max_stay", "10m")
     page.select_option("[name=only]", "open")
     expect(page.locator("td[data-title=State]")).to_have_text(["Overdue"])
