@@ -85,10 +85,13 @@ def measure_flows(
     series = [key for key in _series({key for _, key in travel}, lags, wanted, label) if wanted.intersection(key[:2])]
     check_rows(edges, len(series))
     watched = {origin: observed_shares(spans[origin], edges) for origin in {key[0] for key in series}}
-    shares = {
-        (a, b): route_shares(spans[a], spans[b], lags[a, b], edges) if b else _with_others(a, cameras, spans, edges)
-        for a, b in {key[:2] for key in series}
-    }
+    exits = {destination for _, destination in lags}
+    shares: dict[tuple[str, str | None], list[float]] = {}
+    for a, b in {key[:2] for key in series}:
+        if b:
+            shares[a, b] = route_shares(spans[a], spans[b], lags[a, b], edges)
+        else:
+            shares[a, b] = watched[a] if a in exits else _with_others(a, cameras, spans, edges)
     flows = []
     for index, (since, until) in enumerate(pairwise(map(utc, edges))):
         for key in series:
@@ -128,6 +131,6 @@ def _series(seen: set[_Series], routes: Lags, cameras: set[str], label: str | No
 
 
 def _with_others(origin: str, cameras: set[str], spans: dict[str, Spans], edges: Sequence[float]) -> list[float]:
-    """The shares observed of an origin with no known route. While it watched alone, nothing could be followed."""
+    """The shares observed of a camera on no known route. While it watched alone, nothing could be followed."""
     others = union(span for camera in cameras - {origin} or cameras for span in spans[camera])
     return observed_shares(overlap(spans[origin], others), edges)

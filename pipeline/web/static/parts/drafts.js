@@ -11,7 +11,7 @@ export const storedDrawing = ({ lines, region }) =>
   structuredClone({ lines: Object.entries(lines).map(([name, ends]) => ({ name, ends })), region: region ?? [] });
 
 export const draftOf = (camera) => all().get(camera);
-export const draftedCameras = () => [...all().keys()];
+export const draftedCameras = () => site.cameras.map((camera) => camera.id).filter(draftOf);
 
 /** A draft that is what is stored already is dropped. */
 export function keepDraft(stored, drawing) {
@@ -22,8 +22,19 @@ export function keepDraft(stored, drawing) {
   sessionStorage.setItem(storageKey(), JSON.stringify([...drafts]));
 }
 
-/** As the cameras file has them. */
-export const linesByName = ({ lines }) => Object.fromEntries(lines.map(({ name, ends }) => [name, ends]));
+/** By camera, the lines of every draft and of the camera on show, as the cameras file would have them. */
+export function linesToCount(stored) {
+  const byName = ({ lines }) => Object.fromEntries(lines.map(({ name, ends }) => [name, ends]));
+  const drafts = draftedCameras().map((camera) => [camera, byName(draftOf(camera))]);
+  return { [stored.camera]: stored.lines, ...Object.fromEntries(drafts) };
+}
+
+/** The names of the other cameras' lines, drafted or else stored. */
+export function namesElsewhere(own) {
+  const drafted = draftedCameras().filter((camera) => camera !== own);
+  const kept = site.lines.filter(({ cameras }) => cameras.some((camera) => ![own, ...drafted].includes(camera)));
+  return [...new Set([...kept, ...drafted.flatMap((camera) => draftOf(camera).lines)].map((line) => line.name))];
+}
 
 /** To paste under a camera in the cameras file. */
 export function asYaml({ lines, region }) {

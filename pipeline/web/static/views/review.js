@@ -63,7 +63,6 @@ export function reviewView() {
     if (same !== null) (ruled.push(pair), moveOn());
     draw();
     sending += 1;
-    load(Promise.resolve()); // an answer that is on its way is out of date
     try {
       await sendRuling(earlier.tracklet_id, later.tracklet_id, same, before === "open" ? null : before === "same");
     } catch (error) {
@@ -71,6 +70,7 @@ export function reviewView() {
       draw();
     }
     sending -= 1;
+    load(Promise.resolve()); // an answer that is on its way is out of date, and another will follow
   }
 
   function onKey({ key, repeat }) {
