@@ -155,7 +155,8 @@ class _Worker:
     def _start_afresh(self) -> None:
         cursor = self._workload.cursor
         ahead = cursor if cursor and cursor.time > self._now else None
-        self._builder = TrackletBuilder(self._camera.id, self._embedder, self._stopwatch, ahead, self._classes)
+        key_id = self._workload.first_id or self._camera.id
+        self._builder = TrackletBuilder(key_id, self._embedder, self._stopwatch, ahead, self._classes)
         self._sampler = BackgroundSampler(self._camera.region)
 
     def _ended_outage(self) -> Outage | None:

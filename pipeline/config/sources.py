@@ -1,6 +1,7 @@
 """Which files a source stands for."""
 
 import glob
+import os
 import re
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def find_files(source: Path) -> list[Path]:
     found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207 (skips hidden files)
     for suffixes in (VIDEO_SUFFIXES, IMAGE_SUFFIXES):
         if files := [path for path in found if path.suffix.lower() in suffixes and path.is_file()]:
-            return sorted(files, key=_natural_order)
+            return sorted(files, key=natural_order)
     if root == source or glob.has_magic(pattern):
         raise InputError(f"no videos or pictures are in {source}")
     beside = [path.name for path in root.iterdir()]
@@ -36,6 +37,16 @@ def find_files(source: Path) -> list[Path]:
     raise InputError(f"{source} does not exist. {fix}".strip())
 
 
-def _natural_order(path: Path) -> list[int | str]:
+def natural_order(path: Path | str) -> list[int | str]:
     """Puts frame2 before frame10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", str(path)))]
+
+
+def numbered_alike(one: Path, other: Path) -> bool:
+    """Whether two files' names differ in nothing but their numbers."""
+    return natural_order(one.name)[::2] == natural_order(other.name)[::2]
+
+
+def as_text(path: Path) -> str:
+    """A path as it is stored and shown, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="replace")

@@ -20,7 +20,8 @@ from pipeline.values.updates import Clip
 from pipeline.video.clips import SEAMLESS_SECONDS
 from pipeline.video.decoding import Tally
 from pipeline.video.frame import Frame
-from pipeline.video.probing import is_pictures, probe_files
+from pipeline.video.pictures import is_pictures
+from pipeline.video.probing import probe_files
 from pipeline.video.recording import SHORTFALL_SECONDS, read_clip
 from pipeline.video.stamps import DEFAULT_FPS
 from reid.errors import InputError
@@ -118,11 +119,12 @@ def _reel(row: ClipRow, source: str) -> Reel:
         raise InputError(f"{path}: {clip.problem or 'it has no picture'}")
     examined = replace(clip, start=row.started_at.timestamp(), seconds=row.seconds)
     fps = row.frames / row.seconds if row.seconds else DEFAULT_FPS
-    return Reel(examined, row.erased_seconds, row.seconds, fps, is_pictures(clip) or _ignored_timestamps(clip, row))
+    even_pace = (is_pictures(clip) and not clip.times) or _ignored_timestamps(clip, row)
+    return Reel(examined, row.erased_seconds, row.seconds, fps, even_pace)
 
 
 def _ignored_timestamps(clip: Clip, row: ClipRow) -> bool:
-    """The camera's `fps` is not stored, so it shows only in that the run's times are not the file's."""
+    """Schema 0001 did not keep the camera's `fps`, but it shows in that the run's times are not the file's."""
     if row.finished:
         return bool(abs(clip.seconds - row.seconds) > SHORTFALL_SECONDS / 10)
     if not row.problem:  # the run was stopped, at a frame whose number and time it stored

@@ -10,19 +10,22 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from detectors import Detector
-from pipeline.camera.workload import Workload, keep_stored_starts, remaining
+from pipeline.camera.workload import Workload
 from pipeline.config import Camera, Site
 from pipeline.identity.reembedding import embedder_settings
 from pipeline.job.report import CameraReport, Report
+from pipeline.job.rerun.stretches import plan_stretches
 from pipeline.store.engine import Store
+from pipeline.store.renaming import find_renamed, first_ids, rename_camera
 from pipeline.store.runs import last_run, start_run
-from pipeline.store.site import load_coverage, load_cursor, load_layout, move_clips, save_site, unsettle_clips
+from pipeline.store.site import load_cursor, load_layout, save_site, unsettle_clips
 from pipeline.store.spool import Spool, store_left_spools
 from pipeline.store.updates import close_abandoned
 from pipeline.values.times import utc
 from pipeline.values.updates import Clip
 from pipeline.values.wording import count
 from pipeline.video.clips import list_clips
+from pipeline.video.names import written_time
 from reid.embedder import Embedder
 
 log = logging.getLogger(__name__)
@@ -65,6 +68,8 @@ def begin_run(
     models = {"detector": detector.name, **embedder_settings(embedder, site.reid), **precisions}
     weights = Path(site.detector).expanduser()
     with store.writing() as connection:
+        if recordings and (last := last_run(connection)) and last.detector != detector.name:
+            log.warning("what %s has examined is kept. Use a new database to examine it again", last.detector)
         workloads = _assign(connection, site, recordings)
         run = start_run(
             connection,
@@ -81,15 +86,19 @@ def begin_run(
 
 def doubt_about_start(camera: Camera, clips: Sequence[Clip], site: Site) -> str | None:
     """Why the clips' times may be wrong."""
-    origins = {clip.origin for clip in clips}
-    if "modification time" in origins:
+    if any(clip.origin == "modification time" for clip in clips):
         return "the start is a guess, and matching depends on it. Set `start:` if it is wrong"
-    if "name" in origins and not site.timezone and not camera.start:
+    named = next((written_time(clip.files[0]) for clip in clips if clip.origin == "name"), None)
+    if named and not named.moment.tzinfo and not site.timezone and not camera.start:
         return "names are read as UTC. Set `timezone:` if they are in local time"
     return None
 
 
 def _assign(connection: sa.Connection, site: Site, recordings: Mapping[str, Sequence[Clip]]) -> list[Workload]:
+    for old, new in find_renamed(connection, [camera.id for camera in site.cameras], recordings).items():
+        log.warning("camera %s has the recordings of %s, which is no longer listed, so it takes its place", new, old)
+        rename_camera(connection, old, new)
+    renamed = first_ids(connection)
     layout, last = load_layout(connection), last_run(connection)
     save_site(connection, site)
     changed = layout != load_layout(connection) or (last and last.min_probability != site.min_probability)
@@ -101,14 +110,12 @@ def _assign(connection: sa.Connection, site: Site, recordings: Mapping[str, Sequ
             if camera.start or camera.fps:
                 log.warning("camera %s is live, so its `start:` and `fps:` are not used", camera.id)
             continue
-        stored = load_coverage(connection, camera.id)
-        clips = keep_stored_starts(recordings[camera.id], stored, site.timezone)
-        move_clips(connection, camera.id, clips, stored)
+        clips, stretches = plan_stretches(connection, camera, recordings[camera.id], site.timezone)
         if changed:  # the old matches would otherwise be kept without a word
             unsettle_clips(connection, camera.id, clips)
-        stretches = remaining(clips, load_coverage(connection, camera.id))
-        workloads.append(Workload(camera, stretches, load_cursor(connection, camera.id) if stretches else None))
-        _announce(camera, [clip for clip in clips if not clip.problem], len(stretches), site)
+        cursor = load_cursor(connection, camera.id) if stretches else None
+        workloads.append(Workload(camera, stretches, cursor, renamed.get(camera.id)))
+        _announce(camera, clips, len(stretches), site)
     return workloads
 
 

@@ -22,7 +22,7 @@ def delete_tracklets(connection: sa.Connection, ids: Sequence[int], by_hand: boo
     Their keys are remembered, so that a camera cannot send them again: for good if the vehicle is still in view, or
     if it was picked `by_hand` from a recording, and otherwise for as long as their clip is.
     """
-    query = sa.select(*s.tracklets.c["id", "key", "vehicle_id", "clip_id", "final"], s.clips.c.start_origin)
+    query = sa.select(*s.tracklets.c["key", "clip_id", "final"], s.clips.c.start_origin)
     rows = rows_with(connection, query.join(s.clips), s.tracklets.c.id, ids)
     keys = {}
     for row in rows:
@@ -31,6 +31,15 @@ def delete_tracklets(connection: sa.Connection, ids: Sequence[int], by_hand: boo
             keys[row.key] = row.clip_id if row.final and (live or not by_hand) else None
     insert_all(connection, s.erased, [{"key": key, "clip_id": clip} for key, clip in keys.items()])
     delete_with(connection, s.cursors.c.key, keys)
+    if by_hand:  # examined with other settings, their clips would give them again under other keys
+        seen_in = rows_with(connection, sa.select(s.boxes.c.clip_id).distinct(), s.boxes.c.tracklet_id, ids)
+        update_all(connection, s.clips, {row.clip_id: {"has_erasures": True} for row in seen_in})
+    return drop_tracklets(connection, ids)
+
+
+def drop_tracklets(connection: sa.Connection, ids: Sequence[int]) -> int:
+    """As `delete_tracklets`, but a camera may send them again."""
+    rows = rows_with(connection, sa.select(*s.tracklets.c["id", "vehicle_id"]), s.tracklets.c.id, ids)
     delete_with(connection, s.tracklets.c.id, ids)
     vehicles = {row.vehicle_id for row in rows}
     survivors = rows_with(connection, sa.select(*s.tracklets.c["id", "vehicle_id"]), s.tracklets.c.vehicle_id, vehicles)

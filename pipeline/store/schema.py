@@ -49,6 +49,7 @@ cameras = Table(
     Column("longitude", Double),
     _required("clock_offset", Double),
     Column("region", sa.JSON(none_as_null=True)),  # corners, as fractions of the frame
+    Column("first_id", Text),  # if it has been renamed
 )
 
 cursors = Table(
@@ -155,6 +156,13 @@ clips = Table(
     _required("damaged_packets", Integer),
     _required("dropped_frames", Integer),
     Column("problem", Text),
+    # What the next run needs in order to tell what has become of a recording.
+    Column("declared_seconds", Double),
+    Column("opening", Text),
+    Column("first_picture", Text),
+    Column("last_picture", Text),
+    Column("settings", Text),
+    _required("has_erasures", Boolean, server_default=sa.false()),
     sa.UniqueConstraint("camera_id", "key"),
     Index(None, "camera_id", "started_at"),
     sqlite_autoincrement=True,

@@ -1,20 +1,25 @@
 """The stored picture of a site: its cameras, declared links and clips."""
 
 import math
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
+from operator import itemgetter
 
 import sqlalchemy as sa
 
 from pipeline.config import Site
 from pipeline.matching.values import Layout
 from pipeline.store import schema as s
+from pipeline.store.clips import clip_details
 from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.lines import save_lines
 from pipeline.store.rows import chunks, insert_all, rows_with, update_all
 from pipeline.values.address import display_name
 from pipeline.values.times import utc
-from pipeline.values.updates import Clip, Coverage, Cursor
+from pipeline.values.updates import Clip, Cursor
 
 
 def save_site(connection: sa.Connection, site: Site) -> None:
@@ -62,17 +67,6 @@ def load_layout(connection: sa.Connection) -> Layout:
     )
 
 
-def load_coverage(connection: sa.Connection, camera: str) -> list[Coverage]:
-    """How far each of a camera's clips has been examined, in order of time."""
-    rows = connection.execute(sa.select(s.clips).where(s.clips.c.camera_id == camera).order_by(s.clips.c.started_at))
-    return [
-        Coverage(
-            Clip(row.key, row.name, row.started_at.timestamp(), row.start_origin), row.seconds, row.frames, row.finished
-        )
-        for row in rows
-    ]
-
-
 def load_cursor(connection: sa.Connection, camera: str) -> Cursor | None:
     """The state in which a camera's recordings were left."""
     parts = {row.key: row for row in connection.execute(sa.select(s.cursors).where(s.cursors.c.camera_id == camera))}
@@ -81,29 +75,39 @@ def load_cursor(connection: sa.Connection, camera: str) -> Cursor | None:
     return Cursor(tracker.at.timestamp(), tracker.state, {key: row.state for key, row in parts.items()})
 
 
-def move_clips(connection: sa.Connection, camera: str, clips: Sequence[Clip], stored: Sequence[Coverage]) -> None:
-    """Give stored clips their present names and starts, taking their tracklets along."""
-    known = {coverage.clip.key: coverage.clip for coverage in stored}
-    moves = []
-    for clip in clips:
-        if old := known.get(clip.key):
-            if moved := abs(clip.start - old.start) > 1e-4:
-                _shift(connection, camera, clip.start - old.start, s.clips.c.key == clip.key)
-                moves.append((old.start, old.start + clip.seconds, clip.start - old.start))
-            origin = clip.origin if moved or clip.origin == "settings" else old.origin
-            if (clip.name, origin) != (old.name, old.origin):
-                this = sa.update(s.clips).where(s.clips.c.camera_id == camera, s.clips.c.key == clip.key)
-                connection.execute(this.values(name=clip.name, start_origin=origin))
+def move_clips(connection: sa.Connection, camera: str, versions: Sequence[tuple[Clip, Clip]]) -> None:
+    """Give stored clips, each paired with the clip that it is now, their present starts and names.
+
+    Their tracklets go along.
+    """
+    moves: dict[float, list[Clip]] = defaultdict(list)
+    changes = []
+    for old, clip in versions:
+        if moved := abs(clip.start - old.start) > 1e-4:
+            moves[round(clip.start - old.start, 5)].append(old)
+        origin = clip.origin if moved or clip.origin == "settings" else old.origin
+        details = clip_details(clip if clip.key == old.key else replace(old, name=clip.name))
+        details["settings"] = old.settings or clip.settings  # those that it was examined with, if they are known
+        if (details, origin) != (clip_details(old), old.origin):
+            changes.append(details | {"start_origin": origin, "old_key": old.key})
+    if changes:
+        this = sa.update(s.clips).where(s.clips.c.camera_id == camera, s.clips.c.key == sa.bindparam("old_key"))
+        connection.execute(this, changes)
+    for seconds, clips in moves.items():
+        for some in chunks(clips):
+            _shift(connection, camera, seconds, s.clips.c.key.in_([clip.key for clip in some]))
     if moves:
-        _shift_outages(connection, camera, moves)
+        spans = [(old.start, old.start + old.seconds, by) for by, clips in moves.items() for old in clips]
+        _shift_outages(connection, camera, sorted(spans))
 
 
 def _shift_outages(connection: sa.Connection, camera: str, moves: Sequence[tuple[float, float, float]]) -> None:
-    """Each move is a span of time, and the seconds to add to the outages that began in it."""
+    """Each move, in order, is a span of time and the seconds to add to the outages that began in it."""
     rows = []
     for row in connection.execute(sa.delete(s.outages).where(s.outages.c.camera_id == camera).returning(s.outages)):
-        seconds = next((by for first, last, by in moves if first <= row.started_at.timestamp() < last), 0)
-        by = timedelta(seconds=seconds)
+        start = row.started_at.timestamp()
+        first, last, seconds = moves[bisect_right(moves, start, key=itemgetter(0)) - 1]
+        by = timedelta(seconds=seconds if first <= start < last else 0)
         rows.append(row._asdict() | {"started_at": row.started_at + by, "ended_at": row.ended_at and row.ended_at + by})
     insert_all(connection, s.outages, rows)
 

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.backgrounds import save_backgrounds
+from pipeline.store.clips import clip_details
 from pipeline.store.crossing_events import queue_for_crossings
 from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles
@@ -135,5 +136,5 @@ def _save_coverage(connection: sa.Connection, camera: str, coverage: Coverage) -
     }
     this = sa.update(s.clips).where(s.clips.c.camera_id == camera, s.clips.c.key == clip.key)
     if not clip.problem and not connection.execute(this.values(values)).rowcount:
-        place = {"name": clip.name, "started_at": utc(clip.start), "start_origin": clip.origin}
+        place = {"started_at": utc(clip.start), "start_origin": clip.origin} | clip_details(clip)
         insert_all(connection, s.clips, [{"camera_id": camera, "key": clip.key} | place | values])

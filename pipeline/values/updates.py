@@ -32,6 +32,12 @@ class Clip:
     size: tuple[int, int] | None = None
     problem: str | None = None
     """Why it cannot be read."""
+    times: tuple[float, ...] = ()
+    """Of pictures that are named by their time: the seconds since `start`."""
+    opening: str = ""
+    """A digest of how a file begins, which stays the same as it grows."""
+    settings: str = ""
+    """Those of the camera that decide what is found in a recording, as JSON."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """A quick look at a recording: what identifies it, how long it is, and when it says that it was made."""
 
 import hashlib
-import os
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, tzinfo
 from itertools import islice
 from pathlib import Path
 
@@ -14,37 +14,34 @@ import av
 from av.container import InputContainer
 
 from pipeline.config import Camera
+from pipeline.config.sources import as_text
 from pipeline.values.address import display_name
 from pipeline.values.times import parse_time
 from pipeline.values.updates import Clip
 from pipeline.video import opening
 from pipeline.video.frame import pixel_aspect, shown_size
-from pipeline.video.stamps import DEFAULT_FPS, LEAP_SECONDS, Timeline, frame_seconds, is_stamped, tick_seconds
+from pipeline.video.pictures import is_pictures, time_pictures
+from pipeline.video.stamps import LEAP_SECONDS, Timeline, frame_seconds, is_stamped, tick_seconds
 from reid.errors import InputError
-from reid.images import SUFFIXES as IMAGE_SUFFIXES
 from reid.images import read_image
 
 _SAMPLE_BYTES = 1 << 18
 _SAMPLE_PACKETS = 25
 
 
-def is_pictures(clip: Clip) -> bool:
-    """Whether the clip is a set of still frames."""
-    return bool(clip.files) and clip.files[0].suffix.lower() in IMAGE_SUFFIXES
-
-
-def probe_files(files: tuple[Path, ...], fps: float | None) -> Clip:
+def probe_files(files: tuple[Path, ...], fps: float | None, zone: tzinfo = UTC) -> Clip:
     """One video, or the pictures that make one. If it cannot be read, the clip says why."""
-    name = os.fsencode(files[0] if len(files) == 1 else files[0].parent).decode(errors="replace")
-    clip = Clip("", name, 0, "modification time", files)
+    clip = Clip("", as_text(files[0] if len(files) == 1 else files[0].parent), 0, "modification time", files)
     try:
+        if is_pictures(clip):
+            clip = time_pictures(clip, fps, zone)
+            clip = replace(clip, key=_fingerprint(clip.files), opening=_fingerprint(clip.files[:1]))
+            return replace(clip, size=_picture_size(clip.files))
         clip = replace(clip, key=_fingerprint(files))
-        modified = files[-1].stat().st_mtime
-        if not is_pictures(clip):
-            with opening.open_file(files[0]) as container:
-                return _described(clip, container, _length(container, fps, files[0]), modified)
-        seconds = len(files) / (fps or DEFAULT_FPS)
-        return replace(clip, start=modified - seconds, seconds=seconds, size=_picture_size(files))
+        with opening.open_file(files[0]) as container:
+            clip = replace(clip, opening=_opening(container))
+            seconds = _length(container, fps, lambda: opening.open_file(files[0]))
+            return _described(clip, container, seconds, files[0].stat().st_mtime)
     except (av.FFmpegError, OSError) as error:
         return replace(clip, problem=f"it is not a video that can be read ({error.strerror})")
     except InputError as error:
@@ -64,11 +61,9 @@ def probe_address(camera: Camera) -> Clip | None:
                 return None
             if opening.is_snapshot(container):
                 return replace(clip, problem="it is a single picture. Give the address of the camera's stream")
-            digest = hashlib.sha256(str(container.duration).encode())
-            for packet in islice(opening.packets(container, opening.video_stream(container)), _SAMPLE_PACKETS):
-                digest.update(bytes(packet))
-            clip = replace(clip, key=digest.hexdigest()[:24])
-            return _described(clip, container, _length(container, camera.fps), time.time())
+            clip = replace(clip, key=_opening(container, str(container.duration)))
+            seconds = _length(container, camera.fps, lambda: opening.open_address(camera))
+            return _described(clip, container, seconds, time.time())
     except Exception as error:
         return replace(clip, problem=opening.failure_cause(error, camera)) if camera.start else None
 
@@ -85,16 +80,25 @@ def _described(clip: Clip, container: InputContainer, seconds: float, modified: 
     return clip
 
 
-def _length(container: InputContainer, fps: float | None, path: Path | None = None) -> float:
+def _opening(container: InputContainer, salt: str = "") -> str:
+    """A digest of the first packets."""
+    digest = hashlib.sha256(salt.encode())
+    with suppress(av.FFmpegError):  # the run reports that when it comes to it
+        for packet in islice(opening.packets(container, opening.video_stream(container)), _SAMPLE_PACKETS):
+            digest.update(bytes(packet))
+    return digest.hexdigest()[:24]
+
+
+def _length(container: InputContainer, fps: float | None, reopen: Callable[[], InputContainer]) -> float:
     """As declared, unless a stray timestamp has stretched that. A file that is cut short keeps what it declares."""
-    stream = opening.video_stream(container)
-    if fps or not (declared := _declared_seconds(container)):
-        return stream.frames * frame_seconds(stream, fps) or _measure(container, fps)[0]
-    if path and is_stamped(container) and not _ends_after(container, declared):
-        with opening.open_file(path) as again, suppress(av.FFmpegError):
-            measured, mended = _measure(again, None)
-            return measured if mended else declared
-    return declared
+    stream, declared = opening.video_stream(container), None if fps else _declared_seconds(container)
+    if not declared and stream.frames:
+        return stream.frames * frame_seconds(stream, fps)
+    if declared and (not is_stamped(container) or opening.is_segmented(container) or _ends_at(container, declared)):
+        return declared
+    with reopen() as again:
+        measured, mended = _measure(again, fps)
+    return declared if declared and not mended else measured
 
 
 def _declared_seconds(container: InputContainer) -> float | None:
@@ -106,7 +110,7 @@ def _declared_seconds(container: InputContainer) -> float | None:
     return None
 
 
-def _ends_after(container: InputContainer, seconds: float) -> bool:
+def _ends_at(container: InputContainer, seconds: float) -> bool:
     """Whether the file's last packets bear that length out. It reads only from the last keyframe on."""
     stream = opening.video_stream(container)
     tick = tick_seconds(stream)
@@ -121,7 +125,9 @@ def _ends_after(container: InputContainer, seconds: float) -> bool:
 def _measure(container: InputContainer, fps: float | None) -> tuple[float, int]:
     """The length by the packets, and how many of their stamps had to be mended."""
     stream, timeline = opening.video_stream(container), Timeline(container, fps)
-    stamps, interval = [stamp for _, stamp in timeline], frame_seconds(stream, fps)
+    stamps, interval = list[int](), frame_seconds(stream, fps)
+    with suppress(av.FFmpegError):
+        stamps.extend(stamp for _, stamp in timeline)
     if fps or not stamps:
         return len(stamps) * interval, timeline.mended
     return (max(stamps) - min(stamps)) * tick_seconds(stream) + interval, timeline.mended

@@ -7,10 +7,9 @@ import av
 from pipeline.config import Camera
 from pipeline.values.updates import Clip
 from pipeline.video.decoding import Tally, decode_file, slot
-from pipeline.video.frame import Frame
+from pipeline.video.frame import Frame, pixel_aspect
 from pipeline.video.opening import failure_cause, open_address, open_file
-from pipeline.video.probing import is_pictures
-from pipeline.video.stamps import DEFAULT_FPS
+from pipeline.video.pictures import is_pictures, picture_seconds
 from reid.errors import InputError
 from reid.images import read_image
 
@@ -36,15 +35,15 @@ def read_clip(clip: Clip, camera: Camera, tally: Tally, skip_seconds: float = 0.
 
 
 def _read_pictures(clip: Clip, camera: Camera, tally: Tally, skip_seconds: float) -> Iterator[Frame]:
-    fps = camera.fps or DEFAULT_FPS
     last_slot = slot(skip_seconds, camera.examine_fps) - 1
     for index, path in enumerate(clip.files):
-        tally.frames, tally.seconds = index + 1, (index + 1) / fps
-        if slot(index / fps, camera.examine_fps) > last_slot:
+        seconds = picture_seconds(clip, index, camera.fps)
+        tally.frames, tally.seconds = index + 1, picture_seconds(clip, index + 1, camera.fps)
+        if slot(seconds, camera.examine_fps) > last_slot:
             try:
                 picture = av.VideoFrame.from_ndarray(read_image(path), format="rgb24")
             except InputError:
                 tally.damaged += 1
                 continue
-            last_slot = slot(index / fps, camera.examine_fps)
-            yield Frame(picture, index + 1, index / fps)
+            last_slot = slot(seconds, camera.examine_fps)
+            yield Frame(picture, index + 1, seconds, pixel_aspect=pixel_aspect(None, (picture.width, picture.height)))

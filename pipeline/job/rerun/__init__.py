@@ -1,0 +1,1 @@
+"""Running again: what the recordings at hand are to those that the database has."""

@@ -1,0 +1,148 @@
+"""Placing the clips at hand among the stored ones, which their names and tags alone know nothing of."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, tzinfo
+from pathlib import Path
+
+from pipeline.config import Camera
+from pipeline.config.sources import as_text, natural_order, numbered_alike
+from pipeline.job.rerun.history import ROUNDING_SECONDS, History
+from pipeline.values.updates import Clip
+from pipeline.video.clips import SEAMLESS_SECONDS
+from pipeline.video.names import named_times
+from pipeline.video.pictures import is_pictures, picture_seconds
+from reid.errors import InputError
+
+
+def rows_of(clips: Sequence[Clip]) -> list[list[Clip]]:
+    """Each row is a clip that has a time of its own, and those that only follow it."""
+    rows: list[list[Clip]] = []
+    for clip in clips:
+        if clip.origin != "previous clip" or not rows:
+            rows.append([])
+        rows[-1].append(clip)
+    return rows
+
+
+def keep_stored_starts(clips: Sequence[Clip], history: History, camera: Camera, zone: tzinfo | None) -> list[Clip]:
+    """Known clips stay where the database has them, unless the settings or their names now say otherwise.
+
+    A new clip is never put on top of other stored footage merely for want of a time, since it would not be examined.
+    """
+    anchor = _left_anchor(clips, history)
+    shift = _shift_to_anchor(anchor, clips, history, zone or UTC) if anchor else 0.0
+    moved = 0.0  # by a changed `start`
+    placed: list[Clip] = []
+    for row in rows_of(clips):
+        head, known = row[0], next((clip for clip in row if history.old(clip)), None)
+        if known and (old := history.old(known)):
+            if anchor or not _is_restated(head, history.old(head)):
+                shift = old.start + moved - known.start
+            else:
+                shift = 0.0
+                moved = known.start - old.start if head.origin == "settings" else moved
+        elif not anchor:
+            shift = 0.0
+        if is_pictures(head) and not known and (anchor or head.origin != "settings"):
+            shift = _start_of_pictures(head, head.start + shift, history, camera.fps) - head.start
+        placed += _place_row(row, shift, history, camera)
+    return placed
+
+
+def _place_row(row: Sequence[Clip], shift: float, history: History, camera: Camera) -> list[Clip]:
+    """A part goes where the first part goes. It makes room for one that came late, grew or has been deleted."""
+    placed: list[Clip] = []
+    moved: float | None = None
+    for clip in row:
+        start = clip.start + shift
+        if old := history.old(clip):
+            if moved is not None and history.follows_deleted(clip):
+                start = max(start, old.start + moved)
+            moved = start - old.start
+        else:
+            start = _past_gone_clips(clip, start, history, camera)
+        shift = start - clip.start
+        placed.append(replace(clip, start=start))
+    return placed
+
+
+def _is_restated(clip: Clip, old: Clip | None) -> bool:
+    if not old:
+        return clip.origin != "modification time"
+    if clip.origin == "name" and old.origin == "previous clip" and clip.name == old.name:
+        return False  # the parts before it have been deleted
+    differs = abs(old.start - clip.start) >= SEAMLESS_SECONDS
+    return clip.origin == "settings" or (clip.origin in ("name", "metadata") and differs)
+
+
+def _left_anchor(clips: Sequence[Clip], history: History) -> Clip | None:
+    """The stored clip that an unchanged `start` was given for, if another is first today."""
+    if not clips or (first := clips[0]).origin != "settings" or not first.files:
+        return None
+    anchors = [
+        each.clip
+        for each in history.stored
+        if each.clip.origin == "settings" and abs(each.clip.start - first.start) < ROUNDING_SECONDS
+    ]
+    if not anchors or any(old.key == first.key or as_text(old.files[0]) == as_text(first.files[0]) for old in anchors):
+        return None
+    return anchors[0]
+
+
+def _shift_to_anchor(anchor: Clip, clips: Sequence[Clip], history: History, zone: tzinfo) -> float:
+    for clip in clips:
+        if old := history.old(clip):
+            return old.start - clip.start
+    with suppress(InputError):  # every stored clip is gone, so only the names can tell
+        then, now = named_times([anchor.files[0], clips[0].files[0]], zone, lambda _: anchor.start)
+        if then and now:
+            return now - then
+    return 0.0
+
+
+def _start_of_pictures(clip: Clip, start: float, history: History, fps: float | None) -> float:
+    """Untimed pictures go on from the stored ones if the folder has lost its first and gained others."""
+    old = next((each.clip for each in reversed(history.gone) if each.clip.files[1:]), None)
+    if not old or clip.times or natural_order(clip.files[0]) <= natural_order(old.files[0]):
+        return start
+    shared = bisect_right(clip.files, natural_order(old.files[-1]), key=natural_order)
+    follows = old.start + old.seconds - picture_seconds(clip, shared, fps)
+    if shared:
+        return follows
+    is_same_folder = clip.files[0].parent == old.files[-1].parent
+    return max(start, follows) if is_same_folder else start
+
+
+def _past_gone_clips(clip: Clip, start: float, history: History, camera: Camera) -> float:
+    """Where a new clip begins, if deleted ones have taken its place."""
+    if clip.origin == "modification time" and not is_pictures(clip):
+        return _past_stored_clips(clip, start, history)
+    while earlier := [each.clip for each in history.gone_at(start) if _comes_after(clip, each.clip, camera)]:
+        start = max(each.start + each.seconds for each in earlier)
+    return start
+
+
+def _comes_after(clip: Clip, gone: Clip, camera: Camera) -> bool:
+    """Rather than in its place."""
+    if not clip.files or is_pictures(clip) or clip.name == as_text(Path(camera.source)):
+        return False
+    path, other = Path(clip.name), Path(gone.name)
+    if path.stem == other.stem or path.parent != other.parent or clip.opening == gone.opening:
+        return False
+    is_next_part = numbered_alike(path, other) and natural_order(path) > natural_order(other)
+    return is_next_part or clip.origin in ("previous clip", "settings")
+
+
+def _past_stored_clips(clip: Clip, start: float, history: History) -> float:
+    """The time at which a file was copied says nothing of what it shows."""
+    for old in history.near(start):
+        if old.start >= start + clip.seconds - SEAMLESS_SECONDS:
+            break
+        if old.start + old.seconds >= start + SEAMLESS_SECONDS:
+            if Path(old.name).stem == Path(clip.name).stem or old.opening == clip.opening:
+                return old.start
+            start = old.start + old.seconds
+    return start

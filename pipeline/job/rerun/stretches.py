@@ -1,0 +1,61 @@
+"""Bringing a camera's stored clips up to date, and finding what is left to examine."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import tzinfo
+
+import sqlalchemy as sa
+
+from pipeline.camera.workload import Stretch, remaining
+from pipeline.config import Camera
+from pipeline.job.rerun.history import History
+from pipeline.job.rerun.outdated import REPLACED, Outdated, find_outdated
+from pipeline.job.rerun.starts import keep_stored_starts
+from pipeline.store.clips import edited_clips, forget_clips, load_coverage
+from pipeline.store.site import move_clips
+from pipeline.values.updates import Clip
+from pipeline.values.wording import count
+
+log = logging.getLogger(__name__)
+
+_EDITED = "that would undo erasures or corrections. Use a new database"
+
+
+def plan_stretches(
+    connection: sa.Connection, camera: Camera, found: Sequence[Clip], zone: tzinfo | None
+) -> tuple[list[Clip], tuple[Stretch, ...]]:
+    """Returns the readable clips at their final times, and what is to be examined."""
+    history = History(load_coverage(connection, camera.id), found)
+    clips = keep_stored_starts([clip for clip in found if not clip.problem], history, camera, zone)
+    forgotten, refused = _forget(connection, camera.id, list(find_outdated(clips, history)))
+    versions = [(old.clip, clip) for clip in clips for old in history.versions(clip) if old.clip.key not in forgotten]
+    move_clips(connection, camera.id, versions)
+    problem = f"{REPLACED}, but {_EDITED}"
+    listed = [clip for clip in found if clip.problem]
+    listed += [replace(clip, problem=problem) if clip.key in refused else clip for clip in clips]
+    return clips, remaining(listed, load_coverage(connection, camera.id))
+
+
+def _forget(connection: sa.Connection, camera: str, outdated: Sequence[Outdated]) -> tuple[set[str], set[str]]:
+    """Returns the keys of the stored clips that were forgotten, and of the new ones whose place is not free."""
+    edited = edited_clips(connection, camera) if outdated else set()
+    forgotten, refused = set[str](), set[str]()
+    told: dict[str, list[Clip]] = defaultdict(list)
+    for each in outdated:
+        keys = {coverage.clip.key for coverage in each.stored}
+        if keys <= forgotten:
+            continue
+        if keys.isdisjoint(edited):
+            forgotten |= keys
+            told[f"will be examined afresh: {each.reason}"] += each.clips
+        elif each.reason == REPLACED:
+            refused |= {clip.key for clip in each.clips}
+        else:
+            told[f"should be examined afresh: {each.reason}. But {_EDITED}"] += each.clips
+    for news, clips in told.items():
+        log.warning("camera %s: %s, from %s on, %s", camera, count(len(clips), "clip"), clips[0].name, news)
+    if forgotten:
+        forget_clips(connection, camera, forgotten)
+    return forgotten, refused

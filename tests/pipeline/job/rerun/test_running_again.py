@@ -1,0 +1,198 @@
+"""However the recordings and settings got there, a run gives what one run on them would."""
+
+import os
+import shutil
+
+import cv2
+import pytest
+import sqlalchemy as sa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.camera.workload import remaining
+from pipeline.job.retention import erase_vehicles
+from pipeline.store import schema as s
+from pipeline.store.engine import Store
+from pipeline.values.updates import Clip, Coverage
+from tests.footage import (
+    EPOCH,
+    START,
+    assert_on_the_vehicles,
+    assert_same_tracks,
+    picture,
+    rows,
+    tracks,
+    write_site,
+    write_video,
+)
+
+TOP_HALF = "region: [[0, 0], [1, 0], [1, 0.5], [0, 0.5]]"
+
+
+@pytest.fixture
+def again(run, tmp_path):
+    """Runs one camera into the same database each time, and gives the tracks."""
+
+    def again(source, more=f"start: {START}", id="a", db=None):
+        again.db = db or tmp_path / "site.db"
+        again.report = run(write_site(tmp_path, f"id: {id}, source: '{source}', {more}"), db=again.db)
+        return tracks(again.db)
+
+    return again
+
+
+def erase_first(db):
+    with Store(db) as store:
+        erase_vehicles(store, [rows(db, s.tracklets.select().order_by("entered_at"))[0].vehicle_id])
+
+
+def write_pictures(folder, name, fifths):
+    folder.mkdir(exist_ok=True)
+    for fifth in fifths:
+        cv2.imwrite(folder / name(fifth), picture(fifth / 5, vehicles=[0, 2, 4])[..., ::-1])
+
+
+@pytest.mark.parametrize(("name", "copied"), [("part2.mp4", 0), ("part2.mp4", 0.5), ("part2.ts", 0.5)])
+def test_a_clip_that_was_still_being_copied_between_two_others_takes_its_place(again, tmp_path, name, copied):
+    for index, part in enumerate(["part1.mp4", name, "part3.mp4"]):
+        write_video(tmp_path / "clips" / part, 4, 4 * index, vehicles=range(5))
+    whole = (tmp_path / "clips" / name).read_bytes()
+    (tmp_path / "clips" / name).write_bytes(whole[: round(copied * len(whole))])
+    again("clips")
+    (tmp_path / "clips" / name).write_bytes(whole)
+    assert_on_the_vehicles(again("clips"), range(5))
+    assert (len(again("clips")), again.report.video_seconds, again.report.failures) == (5, 0, [])
+
+
+@pytest.mark.parametrize("more", [f"start: {START}", ""])
+def test_untimed_clips_that_come_as_the_old_ones_are_deleted_follow_them(again, tmp_path, more):
+    for part in range(3):
+        shutil.rmtree(tmp_path / "clips", ignore_errors=True)
+        os.utime(write_video(tmp_path / "clips" / f"{part}.mp4", 4, 4 * part, vehicles=range(5)), (0, EPOCH + 4))
+        found = again("clips", more)
+    assert_on_the_vehicles(found, range(5))
+
+
+@pytest.mark.parametrize("kept", [0, 19])
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [
+        (lambda fifth: f"frame{fifth}.png", f"start: {START}, fps: 5"),
+        (lambda fifth: f"{EPOCH + fifth / 5}.png", ""),
+        (lambda fifth: f"{EPOCH - 3600 + fifth / 5}.png", f"start: {START}"),
+    ],
+)
+def test_a_folder_that_loses_old_pictures_and_gains_new_ones_goes_on(again, tmp_path, name, more, kept):
+    for first in (0, 20, 40):
+        shutil.rmtree(tmp_path / "frames", ignore_errors=True)
+        write_pictures(tmp_path / "frames", name, range(max(first - kept, 0), first + 20))
+        found = again("frames", more)
+        assert again.report.video_seconds == pytest.approx(4, abs=0.01)
+    assert_on_the_vehicles(found, [0, 2, 4])
+
+
+@pytest.mark.parametrize(("name", "seconds"), [("a.mp4", 6), ("a.mp4", 8), ("a.mp4", 10), ("right.mp4", 8)])
+def test_a_file_replaced_by_the_right_one_leaves_only_the_right_vehicles(again, tmp_path, name, seconds):
+    again(write_video(tmp_path / "a.mp4", 8, vehicles=[0, 2]))
+    assert_on_the_vehicles(again(write_video(tmp_path / name, seconds, vehicles=[1])), [1])
+
+
+def test_a_replaced_segment_leaves_its_neighbours_as_they_were(again, tmp_path, db_url):
+    def segment(first, vehicles):
+        write_video(tmp_path / "clips" / f"20260302_0800{first:02}.mp4", 4, first, vehicles=vehicles)
+
+    for first in (0, 4, 8):
+        segment(first, [0, 1, 2, 4])
+    again("clips", "", db=db_url)
+    segment(4, [])
+    found = again("clips", "", db=db_url)
+    assert_on_the_vehicles(found, [0, 1, 4])
+    assert (found[1][-1, 0], again.report.video_seconds) == pytest.approx((3.8, 4))
+    assert rows(db_url, s.tracklets.select().order_by("entered_at"))[1].left_at.timestamp() == EPOCH + 3.8
+
+
+def test_a_short_copy_that_outlives_the_original_replaces_nothing(again, tmp_path):
+    whole = write_video(tmp_path / "clips" / "20260302_080000.mp4", 8, vehicles=[0, 2])
+    write_video(tmp_path / "clips" / "20260302_080000_event.avi", 3, vehicles=[0], codec="mpeg4")
+    again("clips", "")
+    whole.unlink()
+    assert_on_the_vehicles(again("clips", ""), [0, 2])
+
+
+def test_correcting_fps_examines_the_recordings_afresh(again, tmp_path):
+    for part in range(2):
+        write_video(
+            tmp_path / "clips" / f"{part}.mjpeg", 4, 4 * part, vehicles=[0, 1, 2], codec="mjpeg", pixels="yuvj420p"
+        )
+    again("clips")
+    assert_on_the_vehicles(again("clips", f"start: {START}, fps: 10"), [0, 1, 2])
+    assert (len(again("clips", f"start: {START}, fps: 10")), again.report.video_seconds) == (3, 0)
+
+
+def test_a_changed_region_applies_to_every_version_of_a_file_that_grew(again, tmp_path, caplog):
+    for seconds in (4, 8):
+        again(write_video(tmp_path / "a.ts", seconds, vehicles=[0, 1, 2]))
+    assert_on_the_vehicles(again("a.ts", f"start: {START}, {TOP_HALF}"), [0, 2])
+    assert "will be examined afresh" in caplog.text
+    assert_on_the_vehicles(again("a.ts"), [0, 1, 2])
+
+
+def test_a_changed_start_moves_every_version_of_a_file_that_grew(again, tmp_path):
+    for seconds in (4, 8):
+        before = again(write_video(tmp_path / "a.ts", seconds, vehicles=[0, 2]))
+    assert_same_tracks(again("a.ts", "start: 2026-03-02T08:01:00Z"), [track - [-60, 0, 0, 0, 0] for track in before])
+
+
+def test_nothing_is_examined_afresh_that_would_bring_an_erased_vehicle_back(again, tmp_path, caplog):
+    again(write_video(tmp_path / "a.mp4", 8, vehicles=[0, 1, 2]))
+    erase_first(again.db)
+    assert_on_the_vehicles(again("a.mp4", f"start: {START}, {TOP_HALF}"), [1, 2])
+    assert "would undo erasures" in caplog.text
+    assert_on_the_vehicles(again(write_video(tmp_path / "a.mp4", 8, vehicles=[0, 1, 2], crf="30")), [1, 2])
+    assert "would undo erasures" in again.report.failures[0]
+
+
+def test_clips_of_which_the_settings_are_unknown_are_kept_unless_they_were_misread(again, tmp_path):
+    def forget_settings():
+        with Store(again.db) as store, store.writing() as connection:
+            connection.execute(sa.update(s.clips).values(settings=None, opening=None, declared_seconds=None))
+
+    again(write_video(tmp_path / "a.mjpeg", 8, vehicles=[0, 1, 2], codec="mjpeg", pixels="yuvj420p"))
+    forget_settings()
+    assert_on_the_vehicles(again("a.mjpeg", f"start: {START}, fps: 10"), [0, 1, 2])
+    forget_settings()
+    assert (len(again("a.mjpeg", f"start: {START}, fps: 10")), again.report.video_seconds) == (3, 0)
+    assert_on_the_vehicles(again("a.mjpeg", f"start: {START}, fps: 10, {TOP_HALF}"), [0, 2])
+
+
+def test_a_renamed_camera_keeps_its_vehicles_and_its_erasures(again, tmp_path, db_url):
+    again(write_video(tmp_path / "a.ts", 6, vehicles=range(5)), db=db_url)  # vehicle 2 is in view at its end
+    erase_first(db_url)
+    assert (len(again("a.ts", id="b", db=db_url)), again.report.video_seconds) == (2, 0)
+    assert_on_the_vehicles(again(write_video(tmp_path / "a.ts", 12, vehicles=range(5)), id="c", db=db_url), range(1, 5))
+    assert [row.id for row in rows(db_url, s.cameras)] == ["c"]
+    assert {(row.first_camera, row.last_camera) for row in rows(db_url, s.vehicles)} == {("c", "c")}
+
+
+def test_another_cameras_file_under_the_same_name_is_no_renaming(again, tmp_path):
+    again(write_video(tmp_path / "input.mp4", 4, vehicles=[0]))
+    assert_on_the_vehicles(again(write_video(tmp_path / "input.mp4", 6, vehicles=[1]), id="b"), [0, 1])
+
+
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(1, 20), st.sampled_from(["new", "stored", "gone"]))))
+def test_every_moment_of_the_clips_is_stored_or_examined_once(spans):
+    clips = [Clip(str(key), "", start, "name", seconds=seconds) for key, (start, seconds, _) in enumerate(spans)]
+    stored = [
+        Coverage(clip, clip.seconds, 1, True) for clip, span in zip(clips, spans, strict=True) if span[2] != "new"
+    ]
+    examined = [
+        stretch.clip.start + second
+        for stretch in remaining([clip for clip, span in zip(clips, spans, strict=True) if span[2] != "gone"], stored)
+        for second in range(int(stretch.skip_seconds), stretch.clip.seconds)
+        if not any(first <= second < last for first, last in stretch.covered)
+    ]
+    new, old = (
+        {start + second for start, seconds, kind in spans for second in range(seconds) if (kind == "new") == wanted}
+        for wanted in (True, False)
+    )
+    assert sorted(examined) == sorted(new - old)
