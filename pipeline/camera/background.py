@@ -11,8 +11,9 @@ import numpy as np
 import supervision as sv
 from numpy.typing import NDArray
 
+from pipeline.crops.embedding import decode
 from pipeline.tracking.track import CONFIRMING_CONFIDENCE
-from pipeline.values.updates import Background, Tracklet
+from pipeline.values.updates import Background, Crop, Observation, Tracklet
 from pipeline.video.frame import Converter, Frame
 from reid.runtime import Floats, Image
 
@@ -26,6 +27,7 @@ MAX_BOX_SHARE = 0.25  # of the frame: a larger box is often a whole junction tak
 MAX_HIDDEN_SHARE = 0.9  # of the frame: a picture that is more paint than this shows nothing, and the last one is kept
 SAME_CORRELATION = 0.8  # between a box and the same part of the median, above which the vehicle is taken to be in it
 SAME_LEVELS = 8.0  # or their mean difference is below this, for a vehicle too plain to correlate
+MAX_PARKED = 500  # crops kept of vehicles that may still stand in the view: a large car park
 FILL_SHRINK = 8  # what is painted over is worked out this many times smaller, where it costs little
 OUTSIDE_PIXELS = 48  # across the picture, outside the region: kerbs can be made out, and vehicles cannot
 JPEG_QUALITY = 85
@@ -45,7 +47,7 @@ class _Sample:
 def likely_vehicles(found: sv.Detections, frame: Frame) -> NDArray[np.number]:
     """The boxes to leave out at once, since their tracklets may come only after the next background."""
     assert found.confidence is not None
-    modest = found.box_area <= MAX_BOX_SHARE * math.prod(frame.size)
+    modest = np.asarray(found.box_area, np.float64) <= MAX_BOX_SHARE * math.prod(frame.size)
     return np.asarray(found.xyxy[modest & (found.confidence >= CONFIRMING_CONFIDENCE)])
 
 
@@ -55,6 +57,7 @@ class BackgroundSampler:
     def __init__(self, region: Region = None) -> None:
         self._region, self._converter = region, Converter()
         self._samples: deque[_Sample] = deque(maxlen=SAMPLES)
+        self._parked: dict[str, Crop] = {}
         self._frame_size = (0, 0)
         self._gap, self._unused = FIRST_GAP_SECONDS, 0
 
@@ -68,6 +71,7 @@ class BackgroundSampler:
         if frame.size != self._frame_size:
             self._frame_size, self._gap, self._unused = frame.size, FIRST_GAP_SECONDS, 0
             self._samples.clear()
+            self._parked.clear()
         waited = abs(time - self._samples[-1].time) if self._samples else math.inf
         if waited >= self._gap and not frame.damaged:
             zoom = min(MAX_SIDE / max(frame.size), 1)
@@ -80,12 +84,15 @@ class BackgroundSampler:
         """Leave out all that is stored, even where it was detected weakly or not at all."""
         for tracklet in tracklets if self._samples else ():
             boxes = tracklet.boxes
-            during = [sample for sample in self._samples if boxes[0].time <= sample.time <= boxes[-1].time]
-            if not during and tracklet.direction is None:  # it was parked there before and after, too
-                during = [min(self._samples, key=lambda sample: abs(sample.time - boxes[0].time))]
-            for sample in during:
-                box = boxes[min(bisect_left(boxes, sample.time, key=lambda box: box.time), len(boxes) - 1)]
-                sample.boxes.append(self._as_fractions([box.x, box.y, box.x + box.width, box.y + box.height]))
+            for sample in self._samples:
+                if boxes[0].time <= sample.time <= boxes[-1].time:
+                    sample.boxes.append(
+                        self._place_of(boxes[bisect_left(boxes, sample.time, key=lambda box: box.time)])
+                    )
+            if tracklet.direction is None:
+                self._parked[tracklet.key] = tracklet.crops[0]
+                if len(self._parked) > MAX_PARKED:
+                    del self._parked[next(iter(self._parked))]
 
     def take(self) -> Background | None:
         """None if too little of the road has been seen."""
@@ -93,6 +100,7 @@ class BackgroundSampler:
             return None
         self._unused = 0
         picture, hidden = _without_vehicles(self._samples)
+        self._hide_parked(picture, hidden)
         if hidden.mean() > MAX_HIDDEN_SHARE:
             return None
         _paint_over(picture, hidden)
@@ -100,6 +108,19 @@ class BackgroundSampler:
             _blur_outside(picture, self._region)
         _, jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
         return Background(min(sample.time for sample in self._samples), jpeg.tobytes())
+
+    def _hide_parked(self, picture: Image, hidden: Mask) -> None:
+        """One that was detected only for a moment is looked for by its crop, until the picture no longer shows it."""
+        for key, crop in list(self._parked.items()):
+            box = self._place_of(crop.seen)
+            there = picture[_part(picture, box)]
+            if there.size and _look_alike(there, np.asarray(cv2.resize(decode(crop.jpeg), there.shape[1::-1]))):
+                hidden[_part(picture, box, BOX_MARGIN)] = True
+            elif not hidden[_part(picture, box)].any():
+                del self._parked[key]
+
+    def _place_of(self, box: Observation) -> Floats:
+        return self._as_fractions([box.x, box.y, box.x + box.width, box.y + box.height])
 
     def _as_fractions(self, xyxy: NDArray[np.number] | list[float]) -> Floats:
         return np.divide(xyxy, self._frame_size * 2, dtype=np.float32)
@@ -129,7 +150,7 @@ def _median_outside_boxes(samples: Sequence[_Sample]) -> tuple[Image, NDArray[np
             layer[part] = 255 * (covered[part][..., None] % 2)
             under_a_box[part] = True
         covered += under_a_box
-    for sweep in range(len(layers)):  # odd-even sort of whole pictures: ten times as fast as `np.median`
+    for sweep in range(len(layers)):  # odd-even sort of whole pictures: six times as fast as `np.median`
         for index in range(sweep % 2, len(layers) - 1, 2):
             first, second = layers[index : index + 2]
             layers[index : index + 2] = np.minimum(first, second), np.maximum(first, second)

@@ -52,8 +52,7 @@ class Annotator:
         width, height = (max(round(side * zoom), 1) for side in shot.frame.size)
         picture = self._converter.rgb(shot.frame, (width, height))
         lines = self._counts.lines(shot.camera)
-        for line in lines:
-            self._draw_line(picture, line, shot.time)
+        self._draw_lines(picture, lines, shot.time)
         if shot.trails:
             self._draw_vehicles(picture, shot, zoom, with_points=bool(lines))
         self._list_counts(picture, lines, shot.time)
@@ -66,14 +65,18 @@ class Annotator:
         """In the lower left corner."""
         self._write(picture, text, 0, len(picture))
 
-    def _draw_line(self, picture: Image, line: Line, time: float) -> None:
-        size = picture.shape[1::-1]
-        start, end = np.round(np.multiply([[line.x1, line.y1], [line.x2, line.y2]], size)).astype(int).tolist()
-        colour = self._colour(line, time)
-        cv2.line(picture, start, end, BLACK, self._stroke + 2, cv2.LINE_AA)
-        cv2.line(picture, start, end, colour, self._stroke, cv2.LINE_AA)
-        left, top = start if start[1] < end[1] else end  # at an end, where it hides the least traffic
-        self._write(picture, line.name, left, top, colour)
+    def _draw_lines(self, picture: Image, lines: list[Line], time: float) -> None:
+        """Each is named at an end, where that hides the least traffic: the one further from the other lines' ends."""
+        fractions = np.reshape([(line.x1, line.y1, line.x2, line.y2) for line in lines], (-1, 2, 2))
+        ends = (fractions * picture.shape[1::-1]).round().astype(int)
+        for index, line in enumerate(lines):
+            (start, end), colour = ends[index].tolist(), self._colour(line, time)
+            cv2.line(picture, start, end, BLACK, self._stroke + 2, cv2.LINE_AA)
+            cv2.line(picture, start, end, colour, self._stroke, cv2.LINE_AA)
+            others = np.delete(ends, index, axis=0).reshape(-1, 2)
+            room = [np.linalg.norm(others - point, axis=1).min(initial=np.inf) for point in (start, end)]
+            left, bottom = start if room[0] >= room[1] else end
+            self._write(picture, line.name, left, bottom, colour)
 
     def _list_counts(self, picture: Image, lines: list[Line], time: float) -> None:
         """In the upper left corner, where no label covers them."""

@@ -7,7 +7,8 @@ import pytest
 import supervision as sv
 
 from pipeline.camera.background import BackgroundSampler, likely_vehicles
-from pipeline.values.updates import Observation
+from pipeline.crops.selection import encode
+from pipeline.values.updates import Crop, Observation
 from pipeline.video.frame import Frame
 
 WIDTH, HEIGHT = 320, 200
@@ -21,14 +22,19 @@ def road():
     return picture
 
 
+def scene(boxes):
+    picture = road()
+    for left, top, right, bottom in boxes:
+        picture[top:bottom, left:right] = 255, 0, 0
+        picture[top + 8 : top + 16, left + 8 : right - 8] = 0
+    return picture
+
+
 def background(boxes_at, detected=lambda time, box: True, seconds=12, region=None, tracklets=()):
     """Of a road with a red vehicle in each box, and a detector that also takes scenery for vehicles."""
     sampler = BackgroundSampler(region)
     for number, time in enumerate(np.arange(0, seconds, 0.2)):
-        picture = road()
-        for left, top, right, bottom in boxes_at(time):
-            picture[top:bottom, left:right] = 255, 0, 0
-            picture[top + 8 : top + 16, left + 8 : right - 8] = 0
+        picture = scene(boxes_at(time))
         found = np.reshape([box for box in boxes_at(time) if detected(time, box)], (-1, 4))
         found = sv.Detections(
             np.vstack([found, *FALSE_ALARMS]), confidence=np.r_[[0.9] * len(found), [*FALSE_ALARMS.values()]]
@@ -64,11 +70,13 @@ def test_a_parked_vehicle_is_painted_over_however_seldom_it_is_detected(detected
     assert redness(background(lambda _: [PARKED], lambda time, _: time < detected_until, seconds=8)) < 10
 
 
-def test_so_is_one_that_has_a_tracklet_but_was_detected_in_no_sample():
-    boxes = [Observation(time, "clip", 15, 200, 120, 60, 40, 0.5) for time in (3.6, 3.8)]
-    missed = {"boxes_at": lambda _: [PARKED], "detected": lambda *_: False}
-    assert redness(background(**missed)) > 200
-    assert redness(background(**missed, tracklets=[SimpleNamespace(direction=None, boxes=boxes)])) < 10
+def test_so_is_one_that_had_a_tracklet_long_before_any_sample_until_it_has_gone():
+    boxes = [Observation(time, "clip", 1, 200, 40, 60, 40, 0.5) for time in (-601, -600)]
+    crop = Crop(boxes[0], 50, encode(scene([box := (200, 40, 260, 80)])[40:80, 200:260]), None)
+    stored = [SimpleNamespace(key="k", direction=None, boxes=boxes, crops=[crop])]
+    assert redness(background(lambda _: [box], lambda *_: False)) > 200
+    assert redness(background(lambda _: [box], lambda *_: False, tracklets=stored)) < 10
+    assert abs(background(lambda _: [], tracklets=stored) - road()).max() < 20
 
 
 def test_what_lies_outside_the_region_is_blurred():
