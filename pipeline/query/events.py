@@ -110,7 +110,9 @@ def next_events(connection: sa.Connection, after: int, wanted: Condition, limit:
         if first is None or first > after + 1:
             raise LostEventsError(f"event {after} has been pruned, or is from another database. Start again from 0")
     events = []
-    for row in connection.execute(_EVENTS.where(_e.id > after, wanted).order_by(_e.id).limit(limit)):
-        seen_at = row.entered_at and row.entered_at + timedelta(seconds=row.seconds or 0)
-        events.append(Event(**dict(zip(Event.__annotations__, (*row[:-2], seen_at), strict=True))))
+    for *fields, entered_at, seconds in connection.execute(
+        _EVENTS.where(_e.id > after, wanted).order_by(_e.id).limit(limit)
+    ):
+        fields.append(entered_at and entered_at + timedelta(seconds=seconds or 0))
+        events.append(Event(*fields))
     return events, events[-1].id if 0 < limit == len(events) else latest_event(connection)

@@ -15,8 +15,9 @@ from pipeline.job.webhook import posting_events
 from pipeline.query.events import read_events
 from pipeline.store.engine import Store
 from reid.errors import InputError
-from tests.footage import START, web_server, write_site, write_video
+from tests.footage import START, mjpeg_handler, web_server, write_site, write_video
 from tests.pipeline.traffic import Traffic
+from tests.running import in_background
 from tests.servers import PATIENCE_SECONDS, wait_for
 
 
@@ -91,6 +92,15 @@ def test_a_receiver_that_hangs_holds_up_no_run_and_misses_nothing(run, tmp_path,
     run(site)
     with Store(tmp_path / "site.db") as store:
         assert set(ids(receiver.accepted)) == {event.id for event in read_events(store)} != set()
+
+
+def test_a_live_cameras_crossings_are_posted_while_the_run_goes_on(run, tmp_path, receiver):
+    with web_server(mjpeg_handler()) as camera:
+        lines, top = "lines: {gate: [[0.5, 0], [0.5, 1]]}", f"webhook: {{url: '{receiver.url}', lines: gate}}"
+        with in_background(run, write_site(tmp_path, f"id: a, source: '{camera}', {lines}", top=top)):
+            event = wait_for(lambda: receiver.accepted)[0]
+    assert [event[name] for name in ("kind", "camera", "line", "direction")] == ["crossing", "a", "gate", "right"]
+    assert event["seen_at"] < event["at"]
 
 
 def test_posts_are_filtered_and_signed_and_no_secret_is_logged(store, receiver, monkeypatch, caplog):
