@@ -25,6 +25,8 @@ START = datetime(2026, 1, 5, tzinfo=UTC)  # weeks before the simulator's traffic
 PER_DAY = 100_000
 STOPS = 1, 2, 2, 3  # tracklets of a vehicle, in turn
 VIEW_SHARE = 0.3  # of a vector's variance that differs between views of one vehicle
+LINE = {"x1": 0, "y1": 0.5, "x2": 1, "y2": 0.5}  # in every camera, and every tracklet crosses it
+LINE_IDS = {camera: number for number, camera in enumerate(CAMERAS, 1)}
 POSES = np.array([0.5, 0.5, 0.1, 0.1, 0.2, 0] * 2, "<f4").tobytes()
 
 
@@ -60,6 +62,7 @@ def generate(store: Store, tracklets: int, looks: Looks) -> None:
         starts = [START + timedelta(seconds=second) for second in range(0, 86400 * tracklets // PER_DAY + 600, 300)]
         clips = [clip | {"camera_id": id, "key": str(at), "started_at": at} for at in starts for id in CAMERAS]
         insert_all(connection, s.clips, clips)
+        insert_all(connection, s.lines, [LINE | {"id": n, "camera_id": id, "name": id} for id, n in LINE_IDS.items()])
         add_events(connection, "sighting", [(1, 1, None)])
     for first in range(1, tracklets, 4000):
         with store.writing() as connection:
@@ -71,7 +74,9 @@ def generate(store: Store, tracklets: int, looks: Looks) -> None:
 
 def _traffic(id: int, vehicles: int, looks: Looks) -> dict[sa.Table, list[dict[str, Any]]]:
     random, owners = looks.random, []
-    rows: dict[sa.Table, list[dict[str, Any]]] = {t: [] for t in (s.vehicles, s.tracklets, s.matches, s.candidates)}
+    rows: dict[sa.Table, list[dict[str, Any]]] = {
+        t: [] for t in (s.vehicles, s.tracklets, s.matches, s.candidates, s.crossings)
+    }
     for number, kind in enumerate(random.choice(list(CLASSES), vehicles, p=list(CLASSES.values())).tolist()):
         vehicle, stops, place = id, STOPS[number % len(STOPS)], int(random.integers(len(CAMERAS)))
         route = [CAMERAS[(place + stop) % len(CAMERAS)] for stop in range(stops)]
@@ -84,6 +89,8 @@ def _traffic(id: int, vehicles: int, looks: Looks) -> dict[sa.Table, list[dict[s
             fixed = {"sequence": 1, "run_id": 1, "clip_id": 1, "final": True, "settled": True, "poses": POSES}
             more = {"vehicle_id": vehicle, "reported_at": left, "direction": "up", "quality": 50}
             rows[s.tracklets].append(stay | words | fixed | more)
+            crossing = {"seconds": 2, "direction": "up", "position": id * 0.618 % 1, "breadth": 0.1}
+            rows[s.crossings].append(crossing | {"tracklet_id": id, "line_id": LINE_IDS[camera]})
             if stop:
                 hop = {"tracklet_id": id, "predecessor_id": id - 1, "probability": 1 - random.random() ** 8 / 2}
                 rows[s.matches].append(hop | {"evidence": {"route": 1}, "travel_seconds": travel, "corrected": False})

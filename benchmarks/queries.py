@@ -22,6 +22,9 @@ from pipeline.query.review import doubtful_matches
 from pipeline.query.search.index import rebuild_index, to_vectors
 from pipeline.query.search.photograph import Sought
 from pipeline.query.search.similar import find_similar
+from pipeline.query.survey.crossings import count_crossings
+from pipeline.query.survey.movements import count_movements
+from pipeline.query.survey.stays import find_stays
 from pipeline.query.trajectory import get_trajectory
 from pipeline.query.vehicles import find_vehicles
 from pipeline.store import schema as s
@@ -93,6 +96,14 @@ def measure(
             ),
             "flows for a day, hourly": lambda: measure_flows(store, since=day, until=day, interval="1h"),
             "counts for a day, by quarter hour": lambda: count_vehicles(store, since=day, until=day, interval="15m"),
+            "movements for a day, by quarter hour": lambda: count_movements(
+                store, since=day, until=day, interval="15m"
+            ),
+            "crossings for a day, by quarter hour": lambda: count_crossings(
+                store, since=day, until=day, interval="15m"
+            ),
+            "movements for all days, hourly": lambda: count_movements(store, interval="1h"),
+            "stays for a day": lambda: find_stays(store, CAMERAS[1], CAMERAS[2], since=day, until=day),
             "review queue": lambda: doubtful_matches(store),
             "site overview": lambda: describe_site(store),
         }

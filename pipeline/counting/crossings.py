@@ -18,6 +18,10 @@ class TrackletCrossing(NamedTuple):
     seconds: float
     """Since the tracklet entered."""
     direction: Way
+    position: float
+    """Where: 0 at the line's first end, and 1 at its second."""
+    breadth: float
+    """How much of the line its box spanned."""
 
 
 def find_crossings(paths: Paths, line: Line) -> list[TrackletCrossing]:
@@ -47,11 +51,12 @@ def find_crossings(paths: Paths, line: Line) -> list[TrackletCrossing]:
     seconds = paths.seconds[step] + share * (paths.seconds[step + 1] - paths.seconds[step])
     point = paths.point[step] + share[:, None] * (paths.point[step + 1] - paths.point[step])
     position = (point - start) @ along / (along @ along)  # 0 at the first end, 1 at the second
+    breadth = paths.size[step] @ np.abs(along) / (along @ along)
     within = (position >= 0) & (position <= 1)
 
     right, left = line.ways
-    columns = paths.tracklet[arrivals], seconds.round(3), on_right[arrivals]
+    columns = paths.tracklet[arrivals], seconds.round(3), on_right[arrivals], position.round(4), breadth.round(4)
     return [
-        TrackletCrossing(tracklet, line, moment, right if to_right else left)
-        for tracklet, moment, to_right in zip(*(column[within].tolist() for column in columns), strict=True)
+        TrackletCrossing(tracklet, line, moment, right if to_right else left, *where)
+        for tracklet, moment, to_right, *where in zip(*(column[within].tolist() for column in columns), strict=True)
     ]

@@ -7,7 +7,8 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from pipeline.query.scope import Scope
-from pipeline.query.survey.traffic import Crossing, crossing_vehicles
+from pipeline.query.survey.sightings import Crossing
+from pipeline.query.survey.traffic import crossing_vehicles
 from pipeline.store.lines import load_lines
 from pipeline.values.lines import Line, Way
 

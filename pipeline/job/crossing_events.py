@@ -9,7 +9,8 @@ from dataclasses import replace
 import sqlalchemy as sa
 
 from pipeline.query.scope import read_scope
-from pipeline.query.survey.traffic import Crossing, crossing_vehicles
+from pipeline.query.survey.sightings import Crossing
+from pipeline.query.survey.traffic import crossing_vehicles
 from pipeline.store import schema as s
 from pipeline.store.crossing_events import CrossingEvent, add_crossing_events, settled_in_queue
 from pipeline.store.engine import Store

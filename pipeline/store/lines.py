@@ -92,8 +92,6 @@ def crossings_of(
 
 
 def _insert(connection: sa.Connection, found: Sequence["TrackletCrossing"], ids: dict[Line, int]) -> None:
-    rows = [
-        {"tracklet_id": tracklet, "line_id": ids[line], "seconds": seconds, "direction": direction}
-        for tracklet, line, seconds, direction in found
-    ]
+    columns = s.crossings.c.keys()
+    rows = [dict(zip(columns, (tracklet, ids[line], *how), strict=True)) for tracklet, line, *how in found]
     insert_all(connection, s.crossings, rows)

@@ -235,6 +235,8 @@ crossings = Table(
     Column("line_id", Id, ForeignKey("lines.id", ondelete="CASCADE"), primary_key=True),
     Column("seconds", Double, primary_key=True),  # since the tracklet entered, so it moves with the camera's clock
     Column("direction", Text, primary_key=True),
+    _required("position", Double, server_default="0"),  # along the line, from 0 to 1
+    _required("breadth", Double, server_default="0"),  # of the box along the line, in the same measure
     Index(None, "line_id", "tracklet_id"),
     sqlite_with_rowid=False,
 )

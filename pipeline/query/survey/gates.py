@@ -1,7 +1,7 @@
 """The entries and exits of an enclosed place, and the vehicles that went through them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from pipeline.query.observed import Spans, observed_spans, overlap, union
 from pipeline.query.passages import Passage
 from pipeline.query.scope import Scope, read_names
-from pipeline.query.survey.traffic import Crossing, crossing_vehicles
+from pipeline.query.survey.sightings import Crossing
+from pipeline.query.survey.traffic import crossing_vehicles
 from pipeline.query.traffic import moving_vehicles
 from pipeline.store import schema as s
 from pipeline.store.journeys import camera_mask
@@ -37,8 +38,8 @@ class GateEvent(NamedTuple):
     time: float
     inward: bool
     gate: Gate
-    tracklet: int | None
-    """Known only for a line."""
+    tracklets: Sequence[int] = ()
+    """Those that showed it, if it was at a line."""
 
 
 def read_gates(connection: sa.Connection, entries: str | Iterable[str], exits: str | Iterable[str]) -> list[Gate]:
@@ -95,7 +96,7 @@ def _over_lines(crossings: Iterable[Crossing], gates: Collection[Gate]) -> list[
             if last and last.line == crossing.line and not gate.direction:
                 turned_back = last.direction != crossing.direction
                 inward = not events[-1].inward if turned_back else events[-1].inward
-            events.append(GateEvent(crossing.time, inward, gate, crossing.tracklets[0]))
+            events.append(GateEvent(crossing.time, inward, gate, crossing.tracklets))
             last = crossing
     return events
 
@@ -104,7 +105,7 @@ def _past_cameras(passages: Iterable[Passage], gates: Collection[Gate]) -> Itera
     """A vehicle is inside for as long as either camera sees it, since it may park in view of one."""
     for passage in passages:
         if gate := _gate_at(gates, passage.camera, passage.direction or ""):
-            yield GateEvent(passage.start if gate.inward else passage.end, gate.inward, gate, None)
+            yield GateEvent(passage.start if gate.inward else passage.end, gate.inward, gate)
 
 
 def _gate_at(gates: Iterable[Gate], name: str, direction: str) -> Gate | None:

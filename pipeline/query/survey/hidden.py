@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import sqlalchemy as sa
 
-from pipeline.query.scope import Scope
-from pipeline.query.survey.sightings import TRACKLETS, Sighting
+from pipeline.query.survey.sightings import Select, Sighting, sighting_of
 from pipeline.store import schema as s
 from pipeline.store.lines import MOVED
 from pipeline.store.rows import unindexed
@@ -14,12 +13,12 @@ from pipeline.values.defaults import REJOIN_SECONDS
 from pipeline.values.lines import Line
 
 
-def hidden_sightings(connection: sa.Connection, scope: Scope, lines: Mapping[Line, int]) -> list[Sighting]:
+def hidden_sightings(connection: sa.Connection, tracklets: Select, lines: Mapping[Line, int]) -> list[Sighting]:
     """They depend on which tracklets are one vehicle, which a rematch or a correction changes, so none is stored."""
     v, t = s.vehicles.c, s.tracklets.c
     cameras = {line.camera for line in lines}
-    query = TRACKLETS.add_columns(t.camera_id, t.poses, MOVED)
-    query = query.where(*scope.vehicle_conditions(), v.tracklets > v.cameras, unindexed(t.camera_id.in_(cameras)))
+    query = tracklets.add_columns(t.camera_id, t.poses, MOVED)
+    query = query.where(v.tracklets > v.cameras, unindexed(t.camera_id.in_(cameras)))
     rows = sorted(connection.execute(query), key=lambda row: (row[0], row[5], row[3]))  # vehicle, camera, entry
     breaks = [
         (before, after)
@@ -44,8 +43,8 @@ def hidden_sightings(connection: sa.Connection, scope: Scope, lines: Mapping[Lin
             np.array([after[3] - before[4] for before, after in own]),
         )
         for line in (line for line in lines if line.camera == camera):
-            for index, _, seconds, direction in cross_unseen(batch, line):
-                vehicle, vehicle_class, tracklet, entered, left = own[index][0][:5]
-                since_entry = left - entered + seconds
-                found.append((vehicle, vehicle_class, tracklet, entered, left, since_entry, lines[line], direction))
+            for crossing in cross_unseen(batch, line):
+                before = own[crossing.tracklet][0]
+                since_entry = before[4] - before[3] + crossing.seconds
+                found.append(sighting_of(before, crossing._replace(seconds=since_entry), lines[line]))
     return found

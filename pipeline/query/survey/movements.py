@@ -57,7 +57,7 @@ class _Tally:
     outward: Counter[tuple[str, Way]] = field(default_factory=Counter)
     """For each way over a line, the movements that ended with it less those that began with it."""
     lone: Counter[tuple[str, Way, _Cell]] = field(default_factory=Counter)
-    """Vehicles that crossed one line and no other."""
+    """Vehicles that crossed one line and no other, and did not go back over it."""
 
 
 def count_movements(
@@ -140,6 +140,7 @@ def _tally(survey: Survey, vehicles: Iterable[Crosser], by_class: bool) -> _Tall
                 if start <= origin.time < end:
                     cell = bisect_right(edges, origin.time) - 1, kind
                     tally.seconds[origin.line, destination.line][cell].append(destination.time - origin.time)
-        if not moved_on and start <= (only := crossings[0]).time < end:
+        only = crossings[0]
+        if not moved_on and only.direction == crossings[-1].direction and start <= only.time < end:
             tally.lone[only.line, only.direction, (bisect_right(edges, only.time) - 1, kind)] += 1
     return tally

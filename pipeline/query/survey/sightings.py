@@ -1,42 +1,71 @@
 """Crossings as single cameras saw them. One vehicle's crossing can be seen several times, or fall between tracklets."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sqlalchemy as sa
 
 from pipeline.query.epoch import Epoch
-from pipeline.query.scope import Scope
 from pipeline.store import schema as s
 from pipeline.store.lines import MOVED, crossings_of
 from pipeline.store.rows import unindexed
 from pipeline.values.lines import Line, Way
 
-Sighting: TypeAlias = tuple[int, str, int, float, float, float, int, Way]
+if TYPE_CHECKING:
+    from pipeline.counting.crossings import TrackletCrossing
+
+Sighting: TypeAlias = tuple[int, str | None, int, float, float, float, int, Way, float, float]
 """The vehicle and its class; the tracklet, with the Unix times at which it entered and left; and the crossing's
-seconds since that entry, line id and direction. A plain tuple, since a day can have hundreds of thousands."""
+seconds since that entry, line id, direction, position and breadth. A plain tuple: a day has hundreds of thousands."""
 
-_v, _t, _c = s.vehicles.c, s.tracklets.c, s.crossings.c
-TRACKLETS = sa.select(_v.id, _v.vehicle_class, _t.id, Epoch(_t.entered_at), Epoch(_t.left_at)).join_from(
-    s.vehicles, s.tracklets
-)
-"""The first five fields of a `Sighting`."""
-STORED = TRACKLETS.add_columns(_c.seconds, _c.line_id, _c.direction).join_from(s.tracklets, s.crossings)
+Select: TypeAlias = sa.Select[*tuple[Any, ...]]
 
 
-def stored_sightings(connection: sa.Connection, scope: Scope) -> sa.Result[*tuple[Any, ...]]:
-    """Those of the vehicles that were on the road during the period, with each vehicle's together."""
-    query = STORED.where(*scope.vehicle_conditions()).order_by(_v.first_seen, _v.id)
-    return connection.execute(query, execution_options={"yield_per": 5000})
+@dataclass(slots=True)
+class Crossing:
+    """One vehicle going over one line."""
+
+    time: float
+    """In Unix seconds, as the first camera to see it had it."""
+    line: str
+    direction: Way
+    """In the picture of the first camera, by id, that has the line."""
+    sightings: list[Sighting]
+
+    @property
+    def tracklets(self) -> list[int]:
+        """Those that showed it."""
+        return [sighting[2] for sighting in self.sightings]
 
 
-def draft_sightings(connection: sa.Connection, scope: Scope, drafts: Mapping[Line, int]) -> Sequence[Sighting]:
+def select_tracklets(*wanted: sa.ColumnElement[bool]) -> Select:
+    """The first five fields of a `Sighting`. A vehicle that is not `wanted` has no class."""
+    v, t = s.vehicles.c, s.tracklets.c
+    kind = sa.case((sa.and_(*wanted), v.vehicle_class)) if wanted else v.vehicle_class
+    return sa.select(v.id, kind, t.id, Epoch(t.entered_at), Epoch(t.left_at)).join_from(s.vehicles, s.tracklets)
+
+
+def with_crossings(tracklets: Select) -> Select:
+    """The stored sightings of these tracklets."""
+    columns = s.crossings.c["seconds", "line_id", "direction", "position", "breadth"]
+    return tracklets.add_columns(*columns).join_from(s.tracklets, s.crossings)
+
+
+def draft_sightings(connection: sa.Connection, tracklets: Select, drafts: Mapping[Line, int]) -> Sequence[Sighting]:
     """Those that lines would give, if they were stored under these ids."""
     found: list[Sighting] = []
     for camera in sorted({line.camera for line in drafts}):
-        query = TRACKLETS.where(*scope.vehicle_conditions(), unindexed(_t.camera_id == camera), MOVED)
-        tracklets = {row[2]: row for row in connection.execute(query)}
+        query = tracklets.where(unindexed(s.tracklets.c.camera_id == camera), MOVED)
+        rows = {row[2]: row for row in connection.execute(query)}
         own = [line for line in drafts if line.camera == camera]
-        for tracklet, line, seconds, direction in crossings_of(connection, sorted(tracklets), own):
-            found.append((*tracklets[tracklet], seconds, drafts[line], direction))
+        for crossing in crossings_of(connection, sorted(rows), own):
+            found.append(sighting_of(rows[crossing.tracklet], crossing, drafts[crossing.line]))
     return found
+
+
+def sighting_of(tracklet: Sequence[Any], crossing: "TrackletCrossing", line_id: int) -> Sighting:
+    """`tracklet` begins with the columns of `select_tracklets`."""
+    vehicle, vehicle_class, id, entered, left = tracklet[:5]
+    _, _, seconds, direction, position, breadth = crossing
+    return vehicle, vehicle_class, id, entered, left, seconds, line_id, direction, position, breadth

@@ -136,16 +136,23 @@ def _journeys(connection: sa.Connection, vehicles: set[int]) -> dict[int, dict[i
     return journeys
 
 
-def _same_vehicle(tracklets: Mapping[int, _Tracklet], entry: GateEvent, exit: GateEvent) -> float:
+def _same_vehicle(tracklets: Mapping[int, _Tracklet], entry: GateEvent, exit: GateEvent) -> float | None:
     """The matches between two tracklets are those that lead back from one of them and not from the other."""
-    between = _matches_behind(tracklets, entry) ^ _matches_behind(tracklets, exit)
+    first, last = _tracklet_at(tracklets, entry), _tracklet_at(tracklets, exit)
+    if first is None or last is None:  # it was the vehicle's double that crossed there
+        return None
+    between = _matches_behind(tracklets, first) ^ _matches_behind(tracklets, last)
     return round(math.prod((tracklets[id].probability for id in sorted(between)), start=1.0), 4)
 
 
-def _matches_behind(tracklets: Mapping[int, _Tracklet], event: GateEvent) -> set[int]:
-    id = event.tracklet or next(
-        row.id for row in tracklets.values() if row.camera_id == event.gate.name and event.time in (row.start, row.end)
-    )
+def _tracklet_at(tracklets: Mapping[int, _Tracklet], event: GateEvent) -> int | None:
+    if event.gate.is_line:
+        return next((id for id in event.tracklets if id in tracklets), None)
+    in_camera = (row for row in tracklets.values() if row.camera_id == event.gate.name)
+    return next((row.id for row in in_camera if event.time in (row.start, row.end)), None)
+
+
+def _matches_behind(tracklets: Mapping[int, _Tracklet], id: int) -> set[int]:
     behind = set()
     while predecessor := tracklets[id].predecessor_id:
         behind.add(id)

@@ -159,3 +159,39 @@ def test_a_missing_line_is_an_error_and_not_an_empty_answer(quick_store):
         count_crossings(quick_store, lines="mdi")
     with pytest.raises(InputError, match="no line is drawn in 'yard'"):
         count_crossings(quick_store, cameras="yard")
+
+
+def in_lane(camera, start, y, last=0.9):
+    return camera, (start, 0.1, y), (start + 10 * (last - 0.1), last, y)
+
+
+def test_two_boxes_on_one_vehicle_count_once_but_neighbours_and_followers_do_not(store):
+    traffic = LinedTraffic(store, ROAD)
+    cab = traffic.journey(in_lane("west", 0, 0.5))
+    traffic.journey(in_lane("west", 0.3, 0.51), across("east", 20), kind="truck")
+    for start, y in ((100, 0.5), (100.1, 0.54), (100.8, 0.5)):
+        traffic.journey(in_lane("west", start, y))
+    assert moved(store) == {("in", "mid"): 4, ("mid", "out"): 1}
+    assert [moved(store, classes=kind).get(("in", "mid")) for kind in ("car", "truck")] == [4, None]
+    correct_match(store, cab, cab + 1, same=False)
+    assert moved(store) == {("in", "mid"): 5, ("mid", "out"): 1}
+
+
+def test_two_that_part_after_crossing_together_are_two(quick_store):
+    traffic = LinedTraffic(quick_store, ROAD)
+    traffic.journey(in_lane("west", 0, 0.5))
+    traffic.journey(("west", (0.2, 0.1), (3.2, 0.4), (9, 0.9, 0.8)))
+    assert moved(quick_store, lines="in") == {("in", "mid"): 2}
+
+
+@pytest.mark.parametrize(("matched", "expected"), [(3, 4), (0, 8)])
+def test_an_unmatched_view_of_a_crossing_counts_once_where_the_cameras_see_the_same_traffic(
+    quick_store, monkeypatch, matched, expected
+):
+    monkeypatch.setattr("pipeline.query.survey.traffic.BATCH", 1)
+    traffic = LinedTraffic(quick_store, {"a": {"gate": upright(0.5)}, "b": {"gate": upright(0.5)}})
+    for number in range(4):
+        views = [traffic.follow(*across(camera, 20 * number + lag)) for camera, lag in (("a", 0), ("b", 0.4))]
+        if number < matched:
+            traffic.match(*views)
+    assert crossed(quick_store) == {("gate", "right"): expected}

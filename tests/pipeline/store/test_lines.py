@@ -47,7 +47,7 @@ def test_only_the_crossings_that_a_tracklet_did_not_have_are_new(tmp_path):
         with store.writing() as connection:
             assert save_crossings(connection, [1]) == []
             connection.execute(sa.delete(s.crossings).where(s.crossings.c.direction == "left"))
-            assert [crossing[2:] for crossing in save_crossings(connection, [1])] == [(6, "left")]
+            assert [crossing[2:4] for crossing in save_crossings(connection, [1])] == [(6, "left")]
 
 
 def test_the_command_needs_no_video(tmp_path):
