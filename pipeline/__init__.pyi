@@ -2,6 +2,7 @@ from .config.loading import load_site as load_site
 from .config.settings import Camera as Camera
 from .config.settings import Link as Link
 from .config.settings import Site as Site
+from .config.webhook import Webhook as Webhook
 from .evaluate.cityflow import write_cityflow_site as write_cityflow_site
 from .evaluate.scores import evaluate_tracking as evaluate_tracking
 from .export.formats import export_results as export_results
