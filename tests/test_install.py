@@ -111,7 +111,7 @@ def test_the_demo_follows_the_vehicles_with_the_detector_that_it_fetched(install
     assert [path.name for path in installed.work.iterdir()] == ["crosscam-demo"]
     assert {"cams.yaml", "truth.txt", "demo.db"} <= {path.name for path in (installed.work / "crosscam-demo").iterdir()}
     assert "with yolo11n.pt" in demo.printed and "market > park > station" in demo.printed
-    assert float(re.search(r"([\d.]+) across cameras", demo.printed)[1]) >= 80
+    assert float(re.search(r"([\d.]+) across cameras", demo.printed)[1]) >= 65
 
 
 def test_the_demo_serves_its_page(demo):

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
-STEPS, BATCH, SIDE = 2000, 12, 192
+STEPS, BATCH, SIDE = 3000, 12, 192
 
 
 @pytest.fixture(scope="session")
@@ -57,10 +57,10 @@ def _examples(random):
 
 
 def _view(picture, boxes, random):
-    """A square cut at a random scale, mostly near a vehicle, with its boxes as centres and sizes in fractions."""
-    boxes, scale = np.reshape(boxes, (-1, 4)), np.exp(random.uniform(-0.7, 0.5)) * (640 / picture.shape[1]) ** 0.7
+    """A square cut at a random scale, often near a vehicle, with its boxes as centres and sizes in fractions."""
+    boxes, scale = np.reshape(boxes, (-1, 4)), np.exp(random.uniform(-0.9, 0.6)) * (640 / picture.shape[1]) ** 0.7
     centre = random.uniform(0, picture.shape[1::-1])
-    if len(boxes) and random.random() < 0.8:
+    if len(boxes) and random.random() < 0.4:
         box = random.choice(boxes)
         centre = box[:2] + box[2:] / 2
     shift = random.uniform(0.15, 0.85, 2) * SIDE - centre * scale
