@@ -12,6 +12,7 @@ import supervision as sv
 from detectors import Detector, load_detector
 from pipeline.camera.scanner import Scanner
 from pipeline.config import Camera
+from pipeline.demo.scene import VIEWPOINTS, film, traffic
 from pipeline.video.frame import Frame
 from tests.footage import BrightBoxes
 
@@ -19,27 +20,31 @@ LOWER_RIGHT = (0.3, 0.4), (1, 0.4), (1, 1), (0.3, 1)
 
 
 @pytest.fixture(scope="module")
-def detectors(data):
-    on_cpu, on_device = (replace(load_detector(data / "yolo11n.pt", "torch-cpu"), tiles=False) for _ in range(2))
+def detectors(tiny_yolo):
+    on_cpu, on_device = (replace(load_detector(tiny_yolo, "torch-cpu"), tiles=False) for _ in range(2))
     on_device.runner.cuts = True
     return on_cpu, on_device
 
 
 @pytest.fixture(scope="module")
-def pictures(data):
-    with av.open(sorted((data / "london-tracks").glob("*.mp4"))[0]) as video:
-        return list(islice(video.decode(video=0), 0, 121, 40))
+def pictures():
+    frames = [picture for picture, _ in islice(film(VIEWPOINTS[0], traffic()), 66, 150, 5)]
+    for picture in frames:
+        picture[:40] = 20  # a drawing has too little shade, and would be taken for hazy
+    return [av.VideoFrame.from_ndarray(picture, "rgb24") for picture in frames]
 
 
 @pytest.mark.parametrize("region", [None, LOWER_RIGHT])
-@pytest.mark.parametrize("size", [(352, 288), (1280, 1046)])
+@pytest.mark.parametrize("size", [(480, 270), (1280, 720)])
 def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, region, size):
     scanners = [Scanner(Camera(id="a", source="a.mp4", region=region), detector) for detector in detectors]
     overlaps = []
     for number, picture in enumerate(pictures, 1):
         pendings = [scanner.examine(Frame(picture.reformat(*size), number, number)) for scanner in scanners]
         expected, found = (pending.vehicles() for pending in pendings)
-        overlaps += sv.box_iou_batch(expected.xyxy[expected.confidence > 0.5], found.xyxy).max(axis=1).tolist()
+        overlaps += (
+            sv.box_iou_batch(expected.xyxy[expected.confidence > 0.5], found.xyxy).max(axis=1, initial=0).tolist()
+        )
         assert np.abs(pendings[0].thumbnail.astype(int) - pendings[1].thumbnail).mean() < 4
     assert len(overlaps) >= 8
     assert np.percentile(overlaps, 10) > 0.9
@@ -47,7 +52,9 @@ def test_the_same_vehicles_are_found_in_the_same_places(detectors, pictures, reg
 
 def test_the_device_is_sent_unscaled_frames_but_not_the_still_ones(detectors, pictures):
     scanner = Scanner(Camera(id="a", source="a.mp4", region=LOWER_RIGHT), detectors[1])
-    frames = [Frame(pictures[index], number, number / 5) for number, index in enumerate((0, 0, 1), 1)]
+    frames = [
+        Frame(pictures[index].reformat(352, 288), number, number / 5) for number, index in enumerate((0, 0, 1), 1)
+    ]
     with mock.patch.object(runner := detectors[1].runner, "submit", wraps=runner.submit) as submit:
         for frame in frames:
             scanner.examine(frame).vehicles()
