@@ -5,8 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from pipeline.values.wording import did_you_mean
-from reid.errors import InputError
+from reid.errors import InputError, did_you_mean
 from reid.images import SUFFIXES as IMAGE_SUFFIXES
 
 _VIDEO = "264 265 3gp asf avi dav flv h264 h265 hevc m2ts m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv"

@@ -11,8 +11,7 @@ import numpy as np
 
 from pipeline.export.frames import Rows
 from pipeline.values.escaping import file_name
-from pipeline.values.wording import did_you_mean
-from reid.errors import InputError
+from reid.errors import InputError, did_you_mean
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,7 @@ from pipeline.export.crops import write_crops
 from pipeline.query.scope import Filters, read_scope
 from pipeline.store.engine import Store
 from pipeline.store.journeys import current_vehicle
-from pipeline.values.wording import did_you_mean
-from reid.errors import InputError
+from reid.errors import InputError, did_you_mean
 
 WHOLE_DATABASE: dict[str, Callable[[sa.Connection, Path], int]] = {
     "aicity": write_aicity,

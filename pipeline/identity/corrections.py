@@ -13,8 +13,7 @@ from pipeline.store.events import add_events
 from pipeline.store.journeys import assemble_vehicles, span_of
 from pipeline.store.rows import insert_all, rows_with
 from pipeline.store.runs import known_classes
-from pipeline.values.wording import did_you_mean
-from reid.errors import InputError
+from reid.errors import InputError, did_you_mean
 
 _VERDICTS = {True: "one vehicle", False: "two vehicles", None: None}
 

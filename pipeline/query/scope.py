@@ -12,8 +12,7 @@ from pipeline.store import schema as s
 from pipeline.store.periods import read_period, site_zone
 from pipeline.store.runs import known_classes
 from pipeline.values.vocabulary import COLOURS
-from pipeline.values.wording import did_you_mean
-from reid.errors import InputError
+from reid.errors import InputError, did_you_mean
 
 UNKNOWN_COLOUR = "unknown"  # as under infrared; NULL in the database
 _SPELLINGS = {"gray": "grey", "silver": "grey"}

@@ -6,8 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from dateutil import parser
 
-from pipeline.values.wording import did_you_mean
-from reid.errors import InputError
+from reid.errors import InputError, did_you_mean
 
 _AMOUNT = r"(\d{1,6}(?:\.\d+)?)?\s*+([a-z]++)\s*+"
 _UNIT_SECONDS = {

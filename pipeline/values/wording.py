@@ -1,9 +1,5 @@
 """Phrases that messages share."""
 
-from reid.errors import did_you_mean
-
-__all__ = ["count", "did_you_mean"]
-
 
 def count(number: int, noun: str) -> str:
     """Such as "1 vehicle" or "1,200 vehicles"."""
