@@ -2,7 +2,9 @@
 
 import functools
 from concurrent.futures import Future
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from detectors import Detector
@@ -10,8 +12,29 @@ from detectors.detector import stretch
 from pipeline.camera.changes import CELL, Layer, Tile, changed_tiles, thumbnail_of
 from pipeline.camera.haze import Haze
 from pipeline.camera.view import Pane, extent, tile_sizes
+from pipeline.tracking import aim
+from pipeline.tracking.motion import Array
 from pipeline.video.frame import Converter, Frame
 from reid.runtime import Cut, Floats, Image, Window
+
+
+class Picture(NamedTuple):
+    """What one pane shows of one frame."""
+
+    pane: Pane
+    pixels: Image
+    """At the pane's size, or at the frame's scale for a GPU, which does its own scaling."""
+    thumbnail: Image
+
+    def steadied(self, sway: Array | None) -> "Picture":
+        """As it would be had the camera not made this movement, which is in pixels of the frame."""
+        if sway is None:
+            return self
+        window, size = self.pane
+        matrix = aim.rescaled(sway, np.array(window[:2]), np.divide(extent(window), size))[:2]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        pixels = np.asarray(cv2.warpAffine(self.pixels, matrix, size, None, flags, cv2.BORDER_REPLICATE), np.uint8)
+        return Picture(self.pane, pixels, thumbnail_of(pixels, size))
 
 
 class MotionGate:
@@ -23,46 +46,45 @@ class MotionGate:
         self._converter = Converter()
         self._layer: Layer | None = None
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
-        self.thumbnail: Image = self._reference
-        """Of the last frame."""
 
-    def examine(self, frame: Frame, pixels: Image | None, haze: Haze, afresh: bool) -> Layer:
-        """Start detection wherever the picture has changed, or everywhere. A GPU needs clear `pixels`."""
-        size, whole = self.pane.size, (0, 0, *self.pane.size)
-        image, self.thumbnail = self._picture(frame, pixels)
-        if self._layer and not afresh:
-            tiles = changed_tiles(self.thumbnail, self._reference, size, self._tile_sizes)
-        else:
-            tiles, self._reference = [Tile(whole)], self.thumbnail.copy()
-
-        @functools.cache
-        def submit(window: Window = whole) -> Future[Floats]:
-            return self._detector.submit(image if isinstance(image, Cut) else haze.removed(_part(image, window)))
-
-        for tile in tiles:
-            left, top, right, bottom = tile.window
-            cells = slice(top // CELL, bottom // CELL), slice(left // CELL, right // CELL)
-            self._reference[cells] = self.thumbnail[cells]
-            below = (None, None) if tile.window == whole else (self._layer, submit)  # which keeps the pixels in memory
-            self._layer = Layer(tile, size, submit(tile.window), *below)
-        assert self._layer
-        return self._layer
-
-    def _picture(self, frame: Frame, pixels: Image | None) -> tuple[Image | Cut, Image]:
-        """The detector's input, and a thumbnail of it. A GPU cuts and scales for itself, and is given no tiles."""
+    def picture(self, frame: Frame, unscaled: Image | None) -> Picture:
+        """`unscaled` is the whole frame, and is given for a GPU alone."""
         window, size = self.pane
-        if pixels is not None:
-            return Cut(pixels, size, window), thumbnail_of(_part(pixels, window), size)
-        if window == (0, 0, *frame.size):
-            image = self._converter.rgb(frame, size)
+        if unscaled is not None:
+            pixels = _part(unscaled, window)
+        elif window == (0, 0, *frame.size):
+            pixels = self._converter.rgb(frame, size)
         elif self.pane.scale >= 1:
-            image = stretch(_part(self._converter.rgb(frame), window), size)
+            pixels = stretch(_part(self._converter.rgb(frame), window), size)
         else:  # FFmpeg shrinks all of a frame faster than OpenCV does a part
             even = 2 * np.round(np.divide(size, extent(window)) * frame.size / 2).astype(int)
             centre = np.reshape(window, (2, 2)).mean(axis=0) * even / frame.size
             left, top = np.clip(np.round(centre - np.divide(size, 2)), 0, even - size).astype(int)
-            image = self._converter.rgb(frame, tuple(even.tolist()))[top : top + size[1], left : left + size[0]]
-        return image, thumbnail_of(image, size)
+            pixels = self._converter.rgb(frame, tuple(even.tolist()))[top : top + size[1], left : left + size[0]]
+        return Picture(self.pane, pixels, thumbnail_of(pixels, size))
+
+    def examine(self, picture: Picture, haze: Haze, afresh: bool) -> Layer:
+        """Start detection wherever the picture has changed, or everywhere. A GPU is given no tiles."""
+        size, whole = self.pane.size, (0, 0, *self.pane.size)
+        if self._layer and not afresh:
+            tiles = changed_tiles(picture.thumbnail, self._reference, size, self._tile_sizes)
+        else:
+            tiles, self._reference = [Tile(whole)], picture.thumbnail.copy()
+
+        @functools.cache
+        def submit(window: Window = whole) -> Future[Floats]:
+            if self._detector.runner.cuts:
+                return self._detector.submit(Cut(haze.removed(picture.pixels), size))
+            return self._detector.submit(haze.removed(_part(picture.pixels, window)))
+
+        for tile in tiles:
+            left, top, right, bottom = tile.window
+            cells = slice(top // CELL, bottom // CELL), slice(left // CELL, right // CELL)
+            self._reference[cells] = picture.thumbnail[cells]
+            below = (None, None) if tile.window == whole else (self._layer, submit)  # which keeps the pixels in memory
+            self._layer = Layer(tile, size, submit(tile.window), *below)
+        assert self._layer
+        return self._layer
 
 
 def _part(image: Image, window: Window) -> Image:

@@ -1,22 +1,24 @@
 """From a camera's frames to detections, through panes that are chosen from the traffic seen so far."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-import numpy as np
 import supervision as sv
 
 from detectors import Detector
-from pipeline.camera.changes import Layer, changed_cells, uncut
+from pipeline.camera.changes import changed_cells
 from pipeline.camera.haze import Haze
+from pipeline.camera.landmarks import Landmarks
 from pipeline.camera.layout import Layout, choose_layout
-from pipeline.camera.motion_gate import MotionGate
+from pipeline.camera.merging import Merger
+from pipeline.camera.motion_gate import MotionGate, Picture
 from pipeline.camera.probes import PROBE_SIZE, probes
+from pipeline.camera.stabiliser import Stabiliser
 from pipeline.camera.traffic_map import TrafficMap
 from pipeline.camera.view import Pane, View, extent
 from pipeline.config import Camera
+from pipeline.tracking.motion import Array
 from pipeline.video.decoding import slot
 from pipeline.video.frame import Converter, Frame
 from reid.runtime import Image
@@ -40,6 +42,7 @@ class Scene:
     chosen_at: int = 0
     """The count of sightings."""
     reviews: int = 0
+    landmarks: Landmarks = field(default_factory=Landmarks)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class PendingDetections:
     thumbnail: Image
     vehicles: Callable[[], sv.Detections]
     """Waits for the boxes."""
+    aim: Array
+    """Where the camera points, in fractions of the frame."""
     refreshed: bool
     """It owes nothing to earlier frames but the scene, so a recording can resume here."""
 
@@ -65,7 +70,7 @@ class Scanner:
         self._camera, self._detector = camera, detector
         self.scene = scene or Scene()
         self._converter = Converter()
-        self._haze = Haze()
+        self._haze, self._stabiliser = Haze(), Stabiliser(self.scene.landmarks)
         self._gates: list[MotionGate] = []
         self._last: PendingDetections | None = None
         self._before: Image | None = None  # the thumbnail before the last, if they can be compared
@@ -81,35 +86,45 @@ class Scanner:
         if last and (refreshed or (len(self.scene.traffic) < FEW_SPOTS and _crossed(last.frame, frame, 1.0))):
             self._review(last)
         if refreshed:
+            self.scene = replace(self.scene, landmarks=self._stabiliser.landmarks)
             self._haze = Haze.of(self._converter.rgb(frame, HAZE_SIZE))
         gates = {gate.pane: gate for gate in self._gates}
         self._gates = [gates.get(pane) or MotionGate(pane, self._detector) for pane in self.scene.layout]
-        self._before = last.thumbnail if last and not refreshed and self._gates[0].pane in gates else None
-        vehicles = self._detect(frame, view, self._gates, refreshed)
+        pictures = self._pictures(frame, self._gates)
+        afresh = self._stabiliser.see(pictures[0], frame.size, refreshed)
+        sway = None if self._detector.runner.cuts else self._stabiliser.sway(frame.size)
+        pictures = [picture.steadied(sway) for picture in pictures]
+        vehicles = self._detect(view, self._gates, pictures, sway, afresh)
+        self._before = last.thumbnail if last and not afresh and self._gates[0].pane in gates else None
         if not self._camera.detector_size:
             self._unlearned.append(vehicles)
-        self._last = PendingDetections(frame, view, self._gates[0].thumbnail, vehicles, refreshed)
+        self._last = PendingDetections(frame, view, pictures[0].thumbnail, vehicles, self._stabiliser.aim, refreshed)
         return self._last
 
     def pause(self) -> None:
         """The clip has ended. Bring the scene up to date, so that a later run can take the next."""
         if self._last:
             self._review(self._last)
-        self._last = None
+        self._last, self.scene = None, replace(self.scene, landmarks=self._stabiliser.landmarks)
 
     def _open(self, frame_size: tuple[int, int]) -> View:
         view = View(self._camera, self._detector, frame_size)
         usual = Pane(view.window, view.input_size)
+        if self.scene.usual != usual:
+            self._stabiliser.forget(extent(view.window))
         if self.scene.usual != usual or self._camera.detector_size:
             self.scene = replace(self.scene, layout=(usual,), usual=usual, chosen_at=0)
         return view
 
+    def _pictures(self, frame: Frame, gates: Sequence[MotionGate]) -> list[Picture]:
+        unscaled = self._converter.rgb(frame) if self._detector.runner.cuts else None
+        return [gate.picture(frame, unscaled) for gate in gates]
+
     def _detect(
-        self, frame: Frame, view: View, gates: Sequence[MotionGate], afresh: bool
-    ) -> Callable[[], sv.Detections]:
-        pixels = self._haze.removed(self._converter.rgb(frame)) if self._detector.runner.cuts else None
-        layers = {gate.pane: gate.examine(frame, pixels, self._haze, afresh) for gate in gates}
-        return functools.cache(functools.partial(_merged, layers, view, self._detector))
+        self, view: View, gates: Sequence[MotionGate], pictures: Sequence[Picture], sway: Array | None, afresh: bool
+    ) -> Merger:
+        layers = [gate.examine(picture, self._haze, afresh) for gate, picture in zip(gates, pictures, strict=True)]
+        return Merger(pictures, layers, sway, view, self._detector)
 
     def _review(self, last: PendingDetections) -> None:
         """Learn from the frames up to `last`."""
@@ -132,25 +147,13 @@ class Scanner:
         size = self._detector.input_size(*PROBE_SIZE, max(PROBE_SIZE)) if self._detector.any_size else layout[0].size
         misses = EAGER_MISSES if self.scene.reviews < EAGER_REVIEWS else 1
         for pane in islice(probes(changed, last.vehicles(), layout, last.view, size, self.scene.reviews), MAX_PROBES):
-            found = self._detect(last.frame, last.view, [MotionGate(pane, self._detector)], afresh=True)()
+            gates = [MotionGate(pane, self._detector)]
+            found = self._detect(last.view, gates, self._pictures(last.frame, gates), None, afresh=True)()
             known, traffic = traffic, traffic.including(found, last.frame.size)
             misses -= len(traffic) <= len(known)
             if not misses:
                 break
         return traffic
-
-
-def _merged(layers: dict[Pane, Layer], view: View, detector: Detector) -> sv.Detections:
-    """One box for each vehicle in the region, whichever panes show it whole."""
-    candidates = []
-    for pane, layer in layers.items():
-        window = np.subtract(pane.window, np.tile(view.window[:2], 2))
-        scale = np.tile(np.divide(extent(pane.window), pane.size), 2)
-        found = layer.candidates.copy()
-        found[:, :4] = found[:, :4] * scale + np.tile(window[:2], 2)
-        candidates.append(found[uncut(found, window, extent(view.window), scale[0])])
-    vehicles = detector.boxes(np.vstack(candidates), extent(view.window), view.window)
-    return vehicles.select(view.zone.trigger(vehicles)) if view.zone else vehicles
 
 
 def _crossed(before: Frame, frame: Frame, seconds: float) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import supervision as sv
 from pydantic import TypeAdapter, ValidationError, with_config
 
+from pipeline.camera.mount import Mount
 from pipeline.camera.scanner import PendingDetections, Scene
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.tracklets import make_tracklet, tracklet_key
@@ -37,6 +38,7 @@ class _State:
     withheld: set[int] = field(default_factory=set)
     """Those of `reported` that were not sent after all, since they looked like no vehicle."""
     size: tuple[int, int] = (1, 1)
+    mount: Mount = field(default_factory=Mount)
     scene: Scene = field(default_factory=Scene)
     """The scanner's, as of the last cursor."""
 
@@ -89,7 +91,10 @@ class TrackletBuilder:
             self._restore(self._left_off)
         state = self._state
         with self._stopwatch("track"):
+            state.tracker.turn(pending.aim, frame.size)
             seen, ended = state.tracker.update(found, now, clip.key, frame.number, frame.size)
+            for absorbed in state.crops.keys() - {track.number for track in state.tracker.tracks + ended}:
+                del state.crops[absorbed]
         with self._stopwatch("crop"):
             pixels = functools.cache(lambda: self._converter.rgb(frame))
             in_colour = functools.cache(lambda: has_colour(pending.thumbnail))
@@ -107,6 +112,10 @@ class TrackletBuilder:
         tracklets = earlier + self._report(ended, now, final=True)
         state.size = frame.size
         return tracklets + self._report([track for track, _ in seen if self._is_due(track, now)], now, final=False)
+
+    def moved(self) -> float | None:
+        """Ask after each frame. Returns when the camera was moved for good, once for each move."""
+        return self._state.mount.see(self._state.tracker.aim, self._state.tracker.time)
 
     def wait(self, now: float) -> list[Tracklet]:
         """Let time pass with no frame."""
@@ -160,7 +169,7 @@ class TrackletBuilder:
                 else:
                     state.withheld.add(track.number)
         for track in tracks:
-            state.reported[track.number] = now
+            state.reported[track.number], track.reported = now, True
             if final:
                 del state.crops[track.number], state.reported[track.number]
                 state.withheld.discard(track.number)

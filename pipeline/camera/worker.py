@@ -102,9 +102,9 @@ class _Worker:
             self._sampler.see(pending.frame, now, likely_vehicles(found, pending.frame))
             self._now, self._delay = max(self._now, now), reading.delay
             self._examined.append(now)
-            if tracklets or self._now >= self._sent + UPDATE_SECONDS:
+            if (moved := self._builder.moved()) or tracklets or self._now >= self._sent + UPDATE_SECONDS:
                 self._sent = self._now
-                yield self._update(tracklets, coverage if self._live else None)
+                yield replace(self._update(tracklets, coverage if self._live else None), moved=moved)
 
     def idle(self) -> Iterator[Update]:
         """Time passes for a live camera that is silent, so its tracks end and it holds no other camera up."""

@@ -100,6 +100,8 @@ def summary(report: Report) -> str:
         lost["damaged packet"] = camera.damaged_packets
         if any(lost.values()):
             lines.append(f"Camera {id}: {', '.join(count(number, noun) for noun, number in lost.items() if number)}.")
+        if camera.last_move:
+            lines.append(f"Camera {id}: {camera.last_move}.")
     lines += [f"Failed: {failure}." for failure in report.failures]
     if report.vehicles:
         lines.append(f"Next: python -m pipeline.query vehicles --db {shlex.quote(report.database)}")

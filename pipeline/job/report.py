@@ -1,5 +1,6 @@
 """What a run has done so far, and in the end."""
 
+import logging
 import math
 import time
 from collections import defaultdict, deque
@@ -11,8 +12,11 @@ from pipeline.store.health import CameraHealth, State
 from pipeline.values.times import utc
 from pipeline.values.updates import Coverage, Outage, Update
 
+log = logging.getLogger(__name__)
+
 RECENT_SECONDS = 10.0  # over which the rate is taken, and for which a dropped frame means "overloaded"
 REVISABLE = 64  # latest clips and outages: more than fit in the time that it takes to find a camera frozen
+MAX_MOVES = 100  # a camera that pans all day must not fill the memory
 MAX_HOLD_SECONDS = 45.0  # for which a live camera that sends nothing, not even a watermark, holds up matching
 
 
@@ -29,6 +33,8 @@ class CameraReport:
     damaged_packets: int = 0
     outages: int = 0
     failures: list[str] = field(default_factory=list)
+    moves: deque[float] = field(default_factory=lambda: deque(maxlen=MAX_MOVES))
+    """When it was last moved for good."""
     watermark: float = -math.inf
     coverage: Coverage | None = None
     """The latest, as are the next three."""
@@ -44,6 +50,13 @@ class CameraReport:
     def live(self) -> bool:
         return self.planned_seconds is None
 
+    @property
+    def last_move(self) -> str | None:
+        """What to tell the user, if it has been moved."""
+        if not self.moves:
+            return None
+        return f"it was moved at {utc(self.moves[-1]):%Y-%m-%d %H:%M:%S} UTC, so check its region and lines"
+
     def note(self, update: Update) -> None:
         """Account for one update."""
         self.watermark = update.watermark
@@ -53,6 +66,9 @@ class CameraReport:
                 self._outage_starts.append(update.outage.start)
                 self.outages += 1
             self.outage = update.outage
+        if update.moved:
+            self.moves.append(update.moved)
+            log.warning("camera %s: %s", update.camera, self.last_move)
         if update.coverage:
             self._advance(update.coverage)
         if update.examined:
@@ -72,7 +88,7 @@ class CameraReport:
             fps = round(frames / max(self._examined[-1][0] - self._examined[0][0], 1e-3), 1)
         lag = round(self.lag_seconds, 2) if active and self.lag_seconds is not None else None
         seen = None if self.last_seen is None else utc(self.last_seen)
-        return CameraHealth(camera, state, fps, lag, self.dropped_frames, self.outages, seen, problem)
+        return CameraHealth(camera, state, fps, lag, self.dropped_frames, self.outages, seen, problem or self.last_move)
 
     def _state(self, stopped: bool) -> tuple[State, str | None]:
         failure = self.failures[-1] if self.failures else None
@@ -163,6 +179,7 @@ class Report:
             "dropped_frames": {id: camera.dropped_frames for id, camera in self.cameras.items()},
             "damaged_packets": {id: camera.damaged_packets for id, camera in self.cameras.items()},
             "outages": {id: camera.outages for id, camera in self.cameras.items()},
+            "moved": {id: [utc(move).isoformat() for move in camera.moves] for id, camera in self.cameras.items()},
             "models": self.models,
             "failures": self.failures,
             "stopped": self.stopped,

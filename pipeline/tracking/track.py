@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from pipeline.tracking import aim, appearance
+from pipeline.tracking.motion import Array
 from pipeline.values.serialising import SavedArray
 from pipeline.values.updates import Observation
 
@@ -12,6 +16,8 @@ STANDING_PRESENCE = 0.22  # mean confidence, a miss counting as none: signs and 
 ESTABLISHED_SECONDS = 10.0  # a vehicle that is believed at this age stays believed, since it is about to be reported
 MOVED_SIZES = 0.4  # from where it was first seen; twice what a standing vehicle's box wobbles
 STILL_SIZES = 0.2  # a box that stays within this many sizes of where it stopped is standing still
+PARKED_AFTER_SECONDS = 1.5
+CLEAR_RATE = 0.3  # the share of the usual swatch that each clear view replaces
 THIN_AFTER_SECONDS = 10.0  # from then on, a standing vehicle adds no boxes, however long it stays
 
 
@@ -35,6 +41,12 @@ class Track:
     established: bool = False
     unseen_seconds: float = 0.0
     """Since the last observation, not counting time spent behind another vehicle."""
+    origin: Observation | None = None
+    """The first observation, where it would be now that the camera has moved."""
+    swatches: SavedArray = field(default_factory=lambda: np.empty(0))
+    """The latest, and the usual one when nothing is in front of it. An old cursor has neither."""
+    reported: bool = False
+    """Others know of it, so it can no longer be absorbed."""
 
     @property
     def confirmed(self) -> bool:
@@ -42,9 +54,17 @@ class Track:
         return self.established or (convincing and (self.moved or self.presence >= STANDING_PRESENCE))
 
     @property
+    def last_seen(self) -> float:
+        return self.observations[-1].time
+
+    @property
+    def parked(self) -> bool:
+        return self.confirmed and self.still_seconds >= PARKED_AFTER_SECONDS
+
+    @property
     def still_seconds(self) -> float:
         """How long it had been standing when last seen."""
-        return self.observations[-1].time - self.stopped.time
+        return self.last_seen - self.stopped.time
 
     def observe(self, seen: Observation, vehicle_class: str) -> None:
         """Add a box."""
@@ -54,13 +74,41 @@ class Track:
         elif len(self.observations) > 1 and self.observations[-2].time > stopped.time + THIN_AFTER_SECONDS:
             self.observations.pop()
         self.observations.append(seen)
-        self.moved = self.moved or _shift(self.observations[0], seen) > MOVED_SIZES
+        self.moved = self.moved or _shift(self.origin or self.observations[0], seen) > MOVED_SIZES
         self.votes[vehicle_class] = self.votes.get(vehicle_class, 0) + seen.confidence
         self.sightings += 1
         self.best_confidence = max(self.best_confidence, seen.confidence)
         self.presence = sum(self.votes.values()) / max(self.looks, self.sightings)
         self.established = self.confirmed and seen.time - self.observations[0].time >= ESTABLISHED_SECONDS
         self.unseen_seconds = 0.0
+
+    def show(self, swatch: Array, clear: bool) -> None:
+        """Note how it looks."""
+        usual = self.swatches[1] if len(self.swatches) else swatch
+        self.swatches = np.array([swatch, (usual + CLEAR_RATE * clear * (swatch - usual)).round()])
+
+    def difference(self, swatches: Array) -> Array:
+        """In levels, between each of `swatches` and the nearer of its own."""
+        if not len(self.swatches) or not len(swatches):
+            return np.full(max(len(swatches), 1), appearance.UNKNOWN_LEVELS)
+        return np.asarray(appearance.difference(self.swatches, swatches).min(axis=0))
+
+    def absorb(self, later: "Track") -> None:
+        """Carry on as the track that turned out to be the same vehicle."""
+        for seen in [box for box in later.observations if box.time > self.last_seen]:
+            self.observe(seen, max(later.votes, key=later.votes.__getitem__))
+        self.state, self.swatches = later.state, later.swatches
+
+    def carry(self, movement: Array, size: tuple[int, int]) -> None:
+        """Go along with the picture, whose `movement` is in fractions of the frame."""
+
+        def carried(box: Observation) -> Observation:
+            centre = np.array([box.x + box.width / 2, box.y + box.height / 2])
+            across, down = aim.carry(movement, centre / size) * size - centre
+            return box._replace(x=float(box.x + across), y=float(box.y + down))
+
+        self.state[0, :2] = aim.carry(movement, self.state[0, :2])
+        self.stopped, self.origin = carried(self.stopped), carried(self.origin or self.observations[0])
 
 
 def _shift(before: Observation, after: Observation) -> float:

@@ -6,9 +6,11 @@ import numpy as np
 import supervision as sv
 from scipy.optimize import linear_sum_assignment
 
-from pipeline.tracking import flow, motion
+from pipeline.tracking import appearance, flow, motion
+from pipeline.tracking.aim import between, carry
 from pipeline.tracking.edges import turned_back
 from pipeline.tracking.motion import Array
+from pipeline.tracking.rejoining import LONG_GAP_SECONDS, LOST_SECONDS, reunions
 from pipeline.tracking.track import Track
 from pipeline.values.serialising import SavedArray
 from pipeline.values.updates import Observation
@@ -17,10 +19,12 @@ NEW_VEHICLE_DENSITY = -7.0  # log density of boxes that continue nothing; a pair
 UNCONFIRMED_PENALTY = 1.0  # so that an established track keeps its box when a flickering duplicate also fits
 MISSING_PENALTY = 2.0  # for each second unseen
 PATIENCE_SECONDS = 2.0  # unseen for longer, a moving vehicle could be anywhere; the matcher may still rejoin it
-PARKED_AFTER_SECONDS = 1.5
 PARKED_PATIENCE_SECONDS = 30.0  # detectors lose a parked car for long spells as the light changes
 HIDDEN_PATIENCE_SECONDS = 600.0  # behind a bus at its stop, or a queue
 LONGEST_STEP_SECONDS = 1.0  # between examined frames; anything more is a gap in the video
+# A moving vehicle whose box should be this far behind another's is waited for longer.
+BEHIND, BEHIND_SECONDS = 0.5, 6.0
+CLEAR = 0.15  # a box that is less hidden shows how its vehicle really looks
 COVERED = 0.3  # of a parked vehicle's box, by another's, before we stop expecting to see it
 PART_OF = 0.8  # a box this far inside a stronger one is a cab, a load or a reflection, and starts no track
 
@@ -33,11 +37,24 @@ class Tracker:
     flow: SavedArray = field(default_factory=lambda: np.empty((0, 6)))
     time: float = 0.0
     started: int = 0
+    aim: SavedArray = field(default_factory=lambda: np.eye(3))
+
+    def turn(self, present: Array, size: tuple[int, int]) -> None:
+        """Take where the camera points, in fractions of the frame, before the frame's boxes."""
+        if (movement := between(self.aim, present)) is not None:
+            for track in self.tracks:
+                track.carry(movement, size)
+            self.flow = self.flow.reshape(-1, 6)
+            self.flow[:, :2] = carry(movement, self.flow[:, :2])
+        self.aim = present
 
     def update(
         self, found: sv.Detections, time: float, clip: str, frame: int, size: tuple[int, int]
     ) -> tuple[list[tuple[Track, int]], list[Track]]:
-        """Take one frame's boxes. Returns the tracks seen, each with the index of its box, and those that ended."""
+        """Take one frame's boxes. Returns the tracks seen, each with the index of its box, and those that ended.
+
+        A young track that proves to be a lost vehicle is absorbed into that one's, and just disappears.
+        """
         assert found.confidence is not None
         ended = self.expire(time)
         if not self.tracks and not len(found):
@@ -46,12 +63,15 @@ class Tracker:
         xyxy = found.xyxy.astype(np.float64) / np.tile(size, 2)
         measured = motion.measure(xyxy)
         predicted = self._predict(time)
-        rows, columns = self._pair(predicted, measured, found.confidence, turned_back(self.tracks, xyxy, size, time))
+        swatches = np.asarray(found.data.get(appearance.KEY, np.zeros((len(found), appearance.LENGTH))))
+        likeness = self._likeness(swatches, time)
+        likeness[turned_back(self.tracks, xyxy, size, time)] = -np.inf
+        rows, columns = self._pair(predicted, measured, found.confidence, likeness)
         corrected = motion.correct(predicted[rows], measured[columns])
         seen = [(self.tracks[row], int(column)) for row, column in zip(rows, columns, strict=True)]
         for (track, _), state in zip(seen, corrected, strict=True):
             track.state = state
-        underway = [track.confirmed and track.still_seconds < PARKED_AFTER_SECONDS for track, _ in seen]
+        underway = [track.confirmed and not track.parked for track, _ in seen]
         self.flow = flow.remember(self.flow.reshape(-1, 6), corrected[underway])
         self._age(predicted, xyxy, time)
 
@@ -67,8 +87,14 @@ class Tracker:
             self.started += 1
             self.tracks.append(Track(self.started, state, [], observations[index]))
             seen.append((self.tracks[-1], int(index)))
+        clear = _hidden(xyxy, xyxy) < CLEAR
         for track, index in seen:
             track.observe(observations[index], str(found.data["class_name"][index]))
+            track.show(swatches[index], clear[index])
+        for old, young in reunions(self.tracks, time):
+            old.absorb(young)
+            self.tracks = [track for track in self.tracks if track is not young]
+            seen = [(old if track is young else track, index) for track, index in seen]
         self.time = time
         return seen, ended
 
@@ -76,8 +102,7 @@ class Tracker:
         """End the tracks that cannot be expected back by `time`."""
         waited = max(time - self.time - LONGEST_STEP_SECONDS, 0)
         lost = [
-            track.unseen_seconds + waited > _patience(track)
-            or time - track.observations[-1].time > HIDDEN_PATIENCE_SECONDS
+            track.unseen_seconds + waited > _patience(track) or time - track.last_seen > HIDDEN_PATIENCE_SECONDS
             for track in self.tracks
         ]
         ended = [track for track, gone in zip(self.tracks, lost, strict=True) if gone]
@@ -86,19 +111,33 @@ class Tracker:
 
     def _predict(self, time: float) -> Array:
         states = np.array([track.state for track in self.tracks]).reshape(-1, 5, 4)
-        seconds = np.array([time - track.observations[-1].time for track in self.tracks])
+        seconds = np.array([time - track.last_seen for track in self.tracks])
         # A standing vehicle is expected where it stood, however long ago that was.
-        parked = np.array([_is_parked(track) for track in self.tracks], dtype=bool)
+        parked = np.array([track.parked for track in self.tracks], dtype=bool)
         seconds[parked] = min(time - self.time, LONGEST_STEP_SECONDS)
         return motion.predict(states, seconds)
 
-    def _pair(self, predicted: Array, measured: Array, confidence: Array, barred: Array) -> tuple[Array, Array]:
+    def _likeness(self, swatches: Array, time: float) -> Array:
+        """(tracks, boxes): the log odds, by its looks, that each box shows each track's vehicle."""
+        if not self.tracks or not len(swatches):
+            return np.zeros((len(self.tracks), len(swatches)))
+        levels = np.array([track.difference(swatches) for track in self.tracks])
+        seconds = np.array([time - track.last_seen for track in self.tracks])
+        odds = appearance.log_odds(levels, seconds[:, None])
+        # After a long gap, a parked vehicle takes only the box most like it. A moving one must be rejoined.
+        for row in np.flatnonzero(seconds > LONG_GAP_SECONDS):
+            track = self.tracks[row]
+            limit = min(levels[row].min(), appearance.unlike_levels(track.parked, seconds[row]))
+            odds[row, (levels[row] > limit) | (not track.parked)] = -np.inf
+        return odds
+
+    def _pair(self, predicted: Array, measured: Array, confidence: Array, likeness: Array) -> tuple[Array, Array]:
         """The pairing that best explains the boxes, against each being a new vehicle or a false alarm."""
         doubt = np.array([_doubt(track) for track in self.tracks])
         gain = motion.log_likelihood(predicted, measured) - NEW_VEHICLE_DENSITY
         # The less sure we are of a track, the stronger the box that it takes to continue it.
         gain += np.outer(1 + doubt / 2, np.log(confidence)) - doubt[:, None]
-        gain[barred] = 0
+        gain += likeness
         rows, columns = linear_sum_assignment(gain.clip(min=0), maximize=True)
         worthwhile = gain[rows, columns] > 0
         return rows[worthwhile], columns[worthwhile]
@@ -107,21 +146,27 @@ class Tracker:
         expected = motion.boxes(predicted)
         covered = sv.box_iou_batch(xyxy, expected, "IOS").max(axis=0, initial=0)
         outside = np.abs(predicted[:, 0, :2] - 0.5).max(axis=1) > 0.5
-        for track, cover, gone in zip(self.tracks, covered, outside, strict=True):
+        behind = _hidden(expected, xyxy) > BEHIND
+        for track, cover, gone, hid in zip(self.tracks, covered, outside, behind, strict=True):
             if gone:
                 track.unseen_seconds = np.inf
-            elif not (_is_parked(track) and cover > COVERED):
-                track.unseen_seconds += time - self.time
+                continue
+            passing = hid and track.confirmed and track.moved and LOST_SECONDS < time - track.last_seen < BEHIND_SECONDS
+            if not (cover > COVERED if track.parked else passing):
+                track.unseen_seconds += min(time - self.time, LONGEST_STEP_SECONDS)
                 track.looks += 1
 
 
-def _is_parked(track: Track) -> bool:
-    return track.confirmed and track.still_seconds >= PARKED_AFTER_SECONDS
+def _hidden(xyxy: Array, others: Array) -> Array:
+    """The largest share of each box that one of `others` is in front of. On a road, what ends lower is nearer."""
+    low, high = np.maximum(xyxy[:, None, :2], others[:, :2]), np.minimum(xyxy[:, None, 2:], others[:, 2:])
+    shared = (high - low).clip(min=0).prod(axis=2) * (others[:, 3] > xyxy[:, None, 3])
+    return np.asarray(shared.max(axis=1, initial=0) / (xyxy[:, 2:] - xyxy[:, :2]).prod(axis=1))
 
 
 def _doubt(track: Track) -> float:
     """The log odds against a track's being there to be seen."""
-    unseen = 0 if _is_parked(track) else MISSING_PENALTY * min(track.unseen_seconds, PATIENCE_SECONDS)
+    unseen = 0 if track.parked else MISSING_PENALTY * min(track.unseen_seconds, PATIENCE_SECONDS)
     return unseen + UNCONFIRMED_PENALTY * (not track.confirmed)
 
 

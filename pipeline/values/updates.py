@@ -166,3 +166,5 @@ class Update:
     examined: tuple[float, ...] = ()
     """The times of the frames examined since the last update."""
     background: Background | None = None
+    moved: float | None = None
+    """When the camera was turned for good, if that has just become sure."""

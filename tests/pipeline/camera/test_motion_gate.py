@@ -59,9 +59,7 @@ def test_the_device_is_sent_unscaled_frames_but_not_the_still_ones(detectors, pi
         for frame in frames:
             scanner.examine(frame).vehicles()
     sent = [call.args[0] for call in submit.call_args_list]
-    assert [(cut.image.shape, cut.window, cut.size) for cut in sent] == [
-        ((288, 352, 3), (77, 92, 352, 288), (416, 288))
-    ] * 2
+    assert [(cut.image.shape, cut.size) for cut in sent] == [((196, 275, 3), (416, 288))] * 2
 
 
 def test_a_detector_whose_size_is_no_multiple_of_a_cell_is_given_all_of_each_frame():

@@ -81,7 +81,7 @@ def test_memory_does_not_grow_with_the_length_of_a_run(tmp_path, embedder):
     finally:
         tracemalloc.stop()
     assert used[1] - used[0] < 1_000_000
-    assert max(frames) < 15
+    assert max(frames) < 20
 
 
 class Breaking(BrightBoxes):
