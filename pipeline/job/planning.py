@@ -87,6 +87,8 @@ def begin_run(
 def doubt_about_start(camera: Camera, clips: Sequence[Clip], site: Site) -> str | None:
     """Why the clips' times may be wrong."""
     if any(clip.origin == "modification time" for clip in clips):
+        if camera.start:
+            return "clips are placed by when their files were written. Put their times in their names if that is wrong"
         return "the start is a guess, and matching depends on it. Set `start:` if it is wrong"
     named = next((written_time(clip.files[0]) for clip in clips if clip.origin == "name"), None)
     if named and not named.moment.tzinfo and not site.timezone and not camera.start:

@@ -1,6 +1,5 @@
 """A camera's recordings, placed on its timeline."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,11 +14,13 @@ from pipeline.values.updates import Clip
 from pipeline.video.likeness import group_versions
 from pipeline.video.names import named_times, written_time
 from pipeline.video.pictures import is_pictures
+from pipeline.video.probe_cache import probe_videos
 from pipeline.video.probing import probe_address, probe_files
 from pipeline.video.unnamed import place_unnamed
 from reid.images import SUFFIXES as IMAGE_SUFFIXES
 
 SEAMLESS_SECONDS = 1.0  # names give whole seconds, so a smaller gap or overlap between clips is rounding
+EXAMINING_SETTINGS = {"fps", "region", "examine_fps", "detector_size"}  # of a camera: they decide what is found
 
 
 def list_clips(camera: Camera, zone: tzinfo | None) -> list[Clip] | None:
@@ -28,8 +29,9 @@ def list_clips(camera: Camera, zone: tzinfo | None) -> list[Clip] | None:
         served = probe_address(camera)
         return place_clips([served], camera, zone) if served else None
     files = find_files(Path(camera.source))
-    groups = [tuple(files)] if files[0].suffix.lower() in IMAGE_SUFFIXES else [(file,) for file in files]
-    return place_clips([probe_files(group, camera.fps, zone or UTC) for group in groups], camera, zone)
+    if files[0].suffix.lower() in IMAGE_SUFFIXES:
+        return place_clips([probe_files(tuple(files), camera.fps, zone or UTC)], camera, zone)
+    return place_clips(probe_videos(files, camera), camera, zone)
 
 
 def place_clips(clips: Sequence[Clip], camera: Camera, zone: tzinfo | None) -> list[Clip]:
@@ -43,7 +45,7 @@ def place_clips(clips: Sequence[Clip], camera: Camera, zone: tzinfo | None) -> l
     if camera.start and clips:
         shift += camera.start.timestamp() - clips[0].start
         clips[0] = replace(clips[0], origin="settings")
-    settings = json.dumps({"fps": camera.fps, "region": camera.region, "examine_fps": float(camera.examine_fps)})
+    settings = camera.model_dump_json(include=EXAMINING_SETTINGS, exclude_defaults=True)
     placed: list[Clip] = []
     for index, clip in enumerate(clips):
         start = clip.start + shift

@@ -32,7 +32,7 @@ class Handover:
             if update.outage:
                 self._outage = update.outage if update.outage.end is None else None
         elif coverage and update.cursor:
-            index = [stretch.clip.key for stretch in stretches].index(coverage.clip.key)
+            index = next(index for index, each in enumerate(stretches) if each.clip.key == coverage.clip.key)
             ended = coverage.finished or coverage.problem
             rest = () if ended else (replace(stretches[index], skip_seconds=coverage.seconds),)
             self.workload = replace(self.workload, stretches=rest + stretches[index + 1 :], cursor=update.cursor)

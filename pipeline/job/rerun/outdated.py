@@ -32,7 +32,9 @@ def find_outdated(clips: Sequence[Clip], history: History) -> Iterator[Outdated]
     for row in rows_of(clips):
         for clip in row:
             if (versions := history.versions(clip)) and _was_read_otherwise(clip, versions[-1]):
-                yield Outdated((clip,), tuple(versions), "`fps`, `region` or `examine_fps` has changed")
+                yield Outdated(
+                    (clip,), tuple(versions), "`fps`, `region`, `examine_fps` or `detector_size` has changed"
+                )
             elif not versions and (gone := _replaced_by(clip, history)):
                 yield Outdated((clip,), tuple(gone), REPLACED)
         if _has_false_joins(row, history):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from pipeline.config import Camera
+from pipeline.video import probe_cache
 from pipeline.video.clips import list_clips
 from reid.errors import InputError
 from tests.footage import EPOCH, START, write_video
@@ -212,3 +213,12 @@ def test_numbered_pictures_keep_an_even_pace(tmp_path, name):
 def test_fps_replaces_the_times_in_the_names_of_pictures(tmp_path):
     clip = pictures(tmp_path, [f"20260302_08000{second}.jpg" for second in range(8)], fps=4)
     assert (clip.start, clip.seconds, clip.times) == (EPOCH, 2, ())
+
+
+def test_in_a_large_folder_only_new_and_changed_files_are_opened_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(probe_cache, "MIN_FILES", 2)
+    before, opened, probe = placed(tmp_path, "1.mp4", "2.mp4", "3.mp4"), [], probe_cache.probe_files
+    monkeypatch.setattr(probe_cache, "probe_files", lambda files, fps: opened.extend(files) or probe(files, fps))
+    assert (placed(tmp_path), opened) == (before, [])
+    changed = write_video(tmp_path / "2.mp4", 3)
+    assert ([clip.seconds for clip in placed(tmp_path)], opened) == ([2, 3, 2], [changed])

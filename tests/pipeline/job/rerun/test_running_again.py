@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import cv2
 import pytest
@@ -19,6 +20,7 @@ from tests.footage import (
     START,
     assert_on_the_vehicles,
     assert_same_tracks,
+    box_detector,
     picture,
     rows,
     tracks,
@@ -135,6 +137,13 @@ def test_a_changed_region_applies_to_every_version_of_a_file_that_grew(again, tm
     assert_on_the_vehicles(again("a.ts", f"start: {START}, {TOP_HALF}"), [0, 2])
     assert "will be examined afresh" in caplog.text
     assert_on_the_vehicles(again("a.ts"), [0, 1, 2])
+
+
+def test_another_detector_leaves_what_is_stored_and_says_so(again, tmp_path, caplog, monkeypatch):
+    again(write_video(tmp_path / "a.mp4", 4, vehicles=[0]))
+    monkeypatch.setattr("pipeline.job.loop.load_detector", lambda *_: replace(box_detector(), name="other"))
+    assert (len(again("a.mp4")), again.report.video_seconds) == (1, 0)
+    assert "what boxes has examined is kept" in caplog.text
 
 
 def test_a_changed_start_moves_every_version_of_a_file_that_grew(again, tmp_path):
