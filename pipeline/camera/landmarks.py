@@ -21,15 +21,16 @@ MAX_CORNERS, CORNER_GAP, CORNER_QUALITY = 150, 7, 0.005
 MAX_LANDMARKS = 250
 SAME_PIXELS = 1.5  # a corner this near a landmark is that landmark
 STILL_PIXELS = 0.6  # a movement this small is the noise of the measurement
-ROLLS = np.radians([0, -1, 1, -2, 2, -3, 3, -4.5, 4.5])  # are tried in turn
+ROLLS = np.radians([0, -1, 1, -2, 2, -3, 3, -4.5, 4.5])
+SURE_SHARE = 0.45  # of all steadiness: once a roll has this much, no other is tried
 LEARNING_RATE = 0.2  # a frame; steadiness is the recent share of frames in which a landmark was in its place
 STEADY, FORGOTTEN = 0.6, 0.08
 STIRRED = 0.3  # of the landmarks must lie where the picture changed, or the camera cannot have moved
 # A movement is the camera's if this many landmarks follow it, with this share of all steadiness, and this many times
 # that of those that stay. By chance, about one in ten would.
 LEAST_FOLLOWERS, LEAST_SHARE, LEAST_LEAD = 10, 0.25, 1.5
-LEAST_RADIUS = 0.19 * SIDE  # the followers' median distance from their middle: a bus alone has less
-BLOCKS, MOST_BLOCKS = (6, 4), 12  # followers in half the blocks of the picture are the scenery, however new they are
+LEAST_SPREAD = 0.15  # of the width: the followers' median distance from their middle. A bus alone has less.
+BLOCKS, MOST_BLOCKS = (6, 4), 10  # followers in so many blocks of the picture are the scenery, however new they are
 
 
 @dataclass(frozen=True)
@@ -81,23 +82,26 @@ def _movement(points: Array, steadiness: Array, corners: KDTree, size: tuple[int
     if len(points) < LEAST_FOLLOWERS:
         return None, False
     staying = steadiness[corners.query(points)[0] < SAME_PIXELS].sum()
+    fits = []
     for roll in ROLLS:
         movement, followers = _fit(_most_voted(points, steadiness, corners, roll, size), points, corners)
-        support = steadiness[followers].sum()
-        if followers.sum() >= LEAST_FOLLOWERS and support >= LEAST_SHARE * steadiness.sum():
+        fits.append((steadiness[followers].sum(), movement, followers))
+        if fits[-1][0] >= SURE_SHARE * steadiness.sum():
             break
-    else:
+    support, movement, followers = max(fits, key=lambda fit: fit[0])
+    if followers.sum() < LEAST_FOLLOWERS or support < LEAST_SHARE * steadiness.sum():
         return None, False
     if aim.reach(movement, size) > 2 * SAME_PIXELS and support < LEAST_LEAD * staying:
+        return None, False
+    across = points[followers, 0] / size[0]
+    if np.median(np.abs(across - np.median(across))) < LEAST_SPREAD:
         return None, False
     following, present = (
         np.histogramdd(points, BLOCKS, [(0, size[0]), (0, size[1])], weights=steadiness * counted)[0]
         for counted in (followers, 1)
     )
     is_scenery = bool((following > LEAST_SHARE * present).sum() >= MOST_BLOCKS)
-    radius = np.median(np.linalg.norm(points[followers] - np.median(points[followers], axis=0), axis=1))
-    were_steady = steadiness[followers].mean() >= STEADY and radius >= LEAST_RADIUS
-    return (movement if is_scenery or were_steady else None), is_scenery
+    return (movement if is_scenery or steadiness[followers].mean() >= STEADY else None), is_scenery
 
 
 def _most_voted(points: Array, steadiness: Array, corners: KDTree, roll: float, size: tuple[int, int]) -> Array:

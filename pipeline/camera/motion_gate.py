@@ -26,16 +26,6 @@ class Picture(NamedTuple):
     """At the pane's size, or at the frame's scale for a GPU, which does its own scaling."""
     thumbnail: Image
 
-    def steadied(self, sway: Array | None) -> "Picture":
-        """As it would be had the camera not made this movement, which is in pixels of the frame."""
-        if sway is None:
-            return self
-        window, size = self.pane
-        matrix = aim.rescaled(sway, np.array(window[:2]), np.divide(extent(window), size))[:2]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        pixels = np.asarray(cv2.warpAffine(self.pixels, matrix, size, None, flags, cv2.BORDER_REPLICATE), np.uint8)
-        return Picture(self.pane, pixels, thumbnail_of(pixels, size))
-
 
 class MotionGate:
     """Used on the thread that decodes the camera."""
@@ -44,6 +34,7 @@ class MotionGate:
         self.pane, self._detector = pane, detector
         self._tile_sizes = tile_sizes(detector, pane.size)
         self._converter = Converter()
+        self._shown: Image | None = None
         self._layer: Layer | None = None
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
 
@@ -62,6 +53,18 @@ class MotionGate:
             left, top = np.clip(np.round(centre - np.divide(size, 2)), 0, even - size).astype(int)
             pixels = self._converter.rgb(frame, tuple(even.tolist()))[top : top + size[1], left : left + size[0]]
         return Picture(self.pane, pixels, thumbnail_of(pixels, size))
+
+    def steadied(self, picture: Picture, sway: Array | None) -> Picture:
+        """As if the camera had not made this movement, in pixels of the frame. What went over the edge is as it was."""
+        if sway is not None:
+            window, size = self.pane
+            matrix = aim.rescaled(sway, np.array(window[:2]), np.divide(extent(window), size))[:2]
+            pixels = (picture.pixels if self._shown is None else self._shown).copy()
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            cv2.warpAffine(picture.pixels, matrix, size, pixels, flags, cv2.BORDER_TRANSPARENT)
+            picture = Picture(self.pane, pixels, thumbnail_of(pixels, size))
+        self._shown = picture.pixels
+        return picture
 
     def examine(self, picture: Picture, haze: Haze, afresh: bool) -> Layer:
         """Start detection wherever the picture has changed, or everywhere. A GPU is given no tiles."""

@@ -93,7 +93,7 @@ class Scanner:
         pictures = self._pictures(frame, self._gates)
         afresh = self._stabiliser.see(pictures[0], frame.size, refreshed)
         sway = None if self._detector.runner.cuts else self._stabiliser.sway(frame.size)
-        pictures = [picture.steadied(sway) for picture in pictures]
+        pictures = [gate.steadied(picture, sway) for gate, picture in zip(self._gates, pictures, strict=True)]
         vehicles = self._detect(view, self._gates, pictures, sway, afresh)
         self._before = last.thumbnail if last and not afresh and self._gates[0].pane in gates else None
         if not self._camera.detector_size:
