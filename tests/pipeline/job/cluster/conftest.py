@@ -56,6 +56,7 @@ def cluster(confined):
 @pytest.fixture
 def nodes(cluster):
     cluster.second = cluster.second or cluster.add()
+    cluster.cluster.wait_for_nodes(120)  # a killed node that Ray still lists as alive would be given cameras
     return cluster
 
 
