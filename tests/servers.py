@@ -131,10 +131,10 @@ class MediaMtx:
             "paths": {"all_others": {}},
         }
         if certificate:  # its key lies beside it
-            self.secure_ports = {"rtsps": free_port(), "rtmps": free_port()}
-            settings |= {"rtmp": True, "rtspEncryption": "optional", "rtmpEncryption": "strict"}
-            for kind in ("rtsp", "rtmp"):
-                settings[f"{kind}sAddress"] = f"127.0.0.1:{self.secure_ports[f'{kind}s']}"
+            self.secure_ports = {"rtsps": free_port(), "https": self.hls_port}
+            settings |= {"rtspsAddress": f"127.0.0.1:{self.secure_ports['rtsps']}"}
+            settings |= {"rtspEncryption": "optional", "hlsEncryption": True}
+            for kind in ("rtsp", "hls"):
                 settings[f"{kind}ServerCert"] = str(certificate)
                 settings[f"{kind}ServerKey"] = str(certificate.with_suffix(".key"))
         (self._folder / "mediamtx.yml").write_text(json.dumps(settings))

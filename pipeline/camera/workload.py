@@ -55,15 +55,16 @@ def remaining(clips: Sequence[Clip], stored: Sequence[Coverage]) -> tuple[Stretc
             each = coming.popleft()
             spans.setdefault(each.clip.key, (each.clip.start, each.clip.start + each.seconds))
         spans = {key: span for key, span in spans.items() if span[1] > clip.start and key != clip.key}
-        covered = sorted(
-            (first - clip.start, last - clip.start)
-            for first, last in spans.values()
+        overlapping = {
+            key: (first - clip.start, last - clip.start)
+            for key, (first, last) in spans.items()
             if min(last, end) - max(first, clip.start) >= SEAMLESS_SECONDS
-        )
+        }
+        covered = sorted(overlapping.values())
         skip = known[clip.key].seconds if clip.key in known else 0.0
         for first, last in covered:
             skip = max(skip, last) if first <= skip + 1e-3 else skip
-        if covered:
+        if any(key not in known or known[key].clip.name != clip.name for key in overlapping):  # or it has only grown
             log.warning("%s overlaps other video of the same camera; the overlap is examined only once", clip.name)
         if not covered or skip < clip.seconds - 1e-3:
             stretches.append(Stretch(clip, skip, tuple(covered)))

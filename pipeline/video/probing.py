@@ -35,9 +35,9 @@ def probe_files(files: tuple[Path, ...], fps: float | None, zone: tzinfo = UTC) 
     try:
         if is_pictures(clip):
             clip = time_pictures(clip, fps, zone)
-            clip = replace(clip, key=_fingerprint(clip.files), opening=_fingerprint(clip.files[:1]))
+            clip = replace(clip, key=fingerprint(clip.files), opening=fingerprint(clip.files[:1]))
             return replace(clip, size=_picture_size(clip.files))
-        clip = replace(clip, key=_fingerprint(files))
+        clip = replace(clip, key=fingerprint(files))
         with opening.open_file(files[0]) as container:
             clip = replace(clip, opening=_opening(container))
             seconds = _length(container, fps, lambda: opening.open_file(files[0]))
@@ -140,7 +140,7 @@ def _picture_size(files: tuple[Path, ...]) -> tuple[int, int]:
     return read_image(files[-1]).shape[1::-1]
 
 
-def _fingerprint(files: tuple[Path, ...]) -> str:
+def fingerprint(files: tuple[Path, ...]) -> str:
     """A digest of the size and of the start, middle and end, which is quick on any length of recording."""
     digest = hashlib.sha256(str(len(files)).encode())
     for path in dict.fromkeys((files[0], files[len(files) // 2], files[-1])):

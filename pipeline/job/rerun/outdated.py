@@ -31,14 +31,12 @@ def find_outdated(clips: Sequence[Clip], history: History) -> Iterator[Outdated]
     """`clips` have been placed. One may come up more than once."""
     for row in rows_of(clips):
         for clip in row:
-            if (versions := history.versions(clip)) and _was_read_otherwise(clip, versions[-1]):
-                yield Outdated(
-                    (clip,), tuple(versions), "`fps`, `region`, `examine_fps` or `detector_size` has changed"
-                )
+            if (versions := history.versions(clip)) and (reason := _how_read_otherwise(clip, versions[-1])):
+                yield Outdated((clip,), tuple(versions), reason)
             elif not versions and (gone := _replaced_by(clip, history)):
                 yield Outdated((clip,), tuple(gone), REPLACED)
         if _has_false_joins(row, history):
-            stored = tuple(version for clip in row for version in history.versions(clip))
+            stored = tuple(version for clip in row for version in history.versions(clip) or _replaced_by(clip, history))
             yield Outdated(tuple(row), stored, "a clip among them has come late or changed its length")
 
 
@@ -55,12 +53,13 @@ def _has_false_joins(row: Sequence[Clip], history: History) -> bool:
     return max(moves.values()) - min(moves.values()) > MOVED_SECONDS or any(has_changed)
 
 
-def _was_read_otherwise(clip: Clip, stored: Coverage) -> bool:
+def _how_read_otherwise(clip: Clip, stored: Coverage) -> str | None:
     if stored.clip.settings:
-        return stored.clip.settings != clip.settings
+        changed = stored.clip.settings != clip.settings
+        return "`fps`, `region`, `examine_fps` or `detector_size` has changed" if changed else None
     # Schema 0001 kept no settings, so only the length can tell.
     differs = abs(stored.seconds - clip.seconds) > max(SEAMLESS_SECONDS, MISREAD_SHARE * clip.seconds)
-    return stored.finished and differs
+    return "its length was misread" if stored.finished and differs else None
 
 
 def _replaced_by(clip: Clip, history: History) -> list[Coverage]:

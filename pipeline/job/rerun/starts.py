@@ -14,6 +14,7 @@ from pipeline.values.updates import Clip
 from pipeline.video.clips import SEAMLESS_SECONDS
 from pipeline.video.names import named_times
 from pipeline.video.pictures import is_pictures, picture_seconds
+from pipeline.video.probing import fingerprint
 from reid.errors import InputError
 
 
@@ -105,8 +106,14 @@ def _shift_to_anchor(anchor: Clip, clips: Sequence[Clip], history: History, zone
 
 def _start_of_pictures(clip: Clip, start: float, history: History, fps: float | None) -> float:
     """Untimed pictures go on from the stored ones if the folder has lost its first and gained others."""
-    old = next((each.clip for each in reversed(history.gone) if each.clip.files[1:]), None)
-    if not old or clip.times or natural_order(clip.files[0]) <= natural_order(old.files[0]):
+    stored = next((each for each in reversed(history.gone) if each.clip.files[1:] or each.clip.name == clip.name), None)
+    if not stored or (clip.times and clip.origin == "name"):
+        return start
+    old = stored.clip
+    if not old.opening:  # schema 0001 kept no names of pictures
+        has_grown = fingerprint(clip.files[: max(stored.frames, 1)]) == old.key
+        return old.start if has_grown else max(start, old.start + old.seconds)
+    if clip.times or natural_order(clip.files[0]) <= natural_order(old.files[0]):
         return start
     shared = bisect_right(clip.files, natural_order(old.files[-1]), key=natural_order)
     follows = old.start + old.seconds - picture_seconds(clip, shared, fps)

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from pipeline.camera.workload import Stretch, remaining
 from pipeline.config import Camera
-from pipeline.job.rerun.history import History
+from pipeline.job.rerun.history import ROUNDING_SECONDS, History
 from pipeline.job.rerun.outdated import REPLACED, Outdated, find_outdated
 from pipeline.job.rerun.starts import keep_stored_starts
 from pipeline.store.clips import edited_clips, forget_clips, load_coverage
@@ -34,8 +34,15 @@ def plan_stretches(
     move_clips(connection, camera.id, versions)
     problem = f"{REPLACED}, but {_EDITED}"
     listed = [clip for clip in found if clip.problem]
-    listed += [replace(clip, problem=problem) if clip.key in refused else clip for clip in clips]
+    listed += [replace(clip, problem=problem) if clip.key in refused else _anchored(clip, history) for clip in clips]
     return clips, remaining(listed, load_coverage(connection, camera.id))
+
+
+def _anchored(clip: Clip, history: History) -> Clip:
+    """`start` stays with its clip, even when that is stored afresh."""
+    old = history.old(clip)
+    is_anchor = old and old.origin == "settings" and abs(old.start - clip.start) < ROUNDING_SECONDS
+    return replace(clip, origin="settings") if is_anchor else clip
 
 
 def _forget(connection: sa.Connection, camera: str, outdated: Sequence[Outdated]) -> tuple[set[str], set[str]]:

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from fractions import Fraction
 from unittest import mock
 
 import av
@@ -19,7 +20,7 @@ from pipeline.identity.corrections import correct_match
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from reid.errors import InputError
-from tests.footage import SIZE, START, encode, picture, rows, write_site, write_video
+from tests.footage import SIZE, START, box_at, encode, picture, rows, write_site, write_video
 from tests.running import run
 
 __all__ = ["run"]
@@ -78,6 +79,16 @@ def test_a_vehicle_has_one_colour_in_every_camera(follow, tmp_path):
     assert times == pytest.approx(np.arange(40) / 10)
     assert assert_boxes_are_drawn(db, "a", first) == assert_boxes_are_drawn(db, "../北", second) == {1}
     assert abs(first[:, 60:72, 200:].max(axis=(1, 2, 3))[35:] - 60).max() < 10  # nothing stays once it has gone
+
+
+def test_wide_pixels_are_shown_square_with_the_boxes_on_their_vehicles(follow, tmp_path):
+    write_video(tmp_path / "a.mp4", 2, vehicles=[0], size=(160, 192), aspect=Fraction(2))
+    export(follow(A), tmp_path / "out")
+    frame = decoded(tmp_path / "out/a.mp4")[0][16].astype(int)
+    x, y, width, height = np.round(np.multiply(box_at(0, 1.6), SIZE * 2)).astype(int)
+    edge = frame[y + height - 2 : y + height + 3, x + 6 : x + width - 6].mean(axis=1)
+    assert frame.shape[1::-1] == SIZE
+    assert abs(edge - sv.ColorPalette.DEFAULT.by_idx(1).as_rgb()).max(axis=1).min() < 70
 
 
 def test_a_browser_plays_it_even_at_an_odd_size(follow, tmp_path, browser):

@@ -128,11 +128,11 @@ def test_segments_need_no_media_extension(www):
 
 
 @pytest.mark.skipif(not find_program("mediamtx"), reason="needs MediaMTX")
-@pytest.mark.parametrize("scheme", ["rtsps", "rtmps"])
-def test_live_cameras_are_checked_too(www, keys, tmp_path, scheme):
+@pytest.mark.parametrize(("scheme", "path"), [("rtsps", "open"), ("https", "open/index.m3u8")])
+def test_live_cameras_are_checked_too(www, keys, tmp_path, scheme, path):
     with closing(MediaMtx(tmp_path, certificate=keys / "camera.pem")) as server:
         wait_for(server.publish("open", www / "a.mp4").on_air.is_set)
-        source = f"{scheme}://127.0.0.1:{server.secure_ports[scheme]}/open"
+        source = f"{scheme}://127.0.0.1:{server.secure_ports[scheme]}/{path}"
         with pytest.raises(InputError, match="its certificate is not trusted"):
             next(read_stream(Camera(id="a", source=source), threading.Event()))
         trusting = Camera(id="a", source=source, certificate=str(keys / "camera.pem"))

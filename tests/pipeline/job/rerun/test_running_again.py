@@ -48,6 +48,12 @@ def erase_first(db):
         erase_vehicles(store, [rows(db, s.tracklets.select().order_by("entered_at"))[0].vehicle_id])
 
 
+def as_in_schema_0001(db):
+    added = "settings", "opening", "declared_seconds", "first_picture", "last_picture"
+    with Store(db) as store, store.writing() as connection:
+        connection.execute(sa.update(s.clips).values(dict.fromkeys(added)))
+
+
 def write_pictures(folder, name, fifths):
     folder.mkdir(exist_ok=True)
     for fifth in fifths:
@@ -139,6 +145,13 @@ def test_a_changed_region_applies_to_every_version_of_a_file_that_grew(again, tm
     assert_on_the_vehicles(again("a.ts"), [0, 1, 2])
 
 
+def test_a_start_stays_with_its_clip_when_that_is_examined_afresh(again, tmp_path):
+    for first, more in ((4, ""), (0, ""), (0, TOP_HALF), (0, TOP_HALF)):
+        write_video(tmp_path / "clips" / f"20200101_00000{first}.mp4", 4, first, vehicles=[0, 2])
+        found = again("clips", f"start: 2026-03-02T08:00:04Z, {more}")
+    assert_on_the_vehicles(found, [0, 2])
+
+
 def test_another_detector_leaves_what_is_stored_and_says_so(again, tmp_path, caplog, monkeypatch):
     again(write_video(tmp_path / "a.mp4", 4, vehicles=[0]))
     monkeypatch.setattr("pipeline.job.loop.load_detector", lambda *_: replace(box_detector(), name="other"))
@@ -162,16 +175,22 @@ def test_nothing_is_examined_afresh_that_would_bring_an_erased_vehicle_back(agai
 
 
 def test_clips_of_which_the_settings_are_unknown_are_kept_unless_they_were_misread(again, tmp_path):
-    def forget_settings():
-        with Store(again.db) as store, store.writing() as connection:
-            connection.execute(sa.update(s.clips).values(settings=None, opening=None, declared_seconds=None))
-
     again(write_video(tmp_path / "a.mjpeg", 8, vehicles=[0, 1, 2], codec="mjpeg", pixels="yuvj420p"))
-    forget_settings()
+    as_in_schema_0001(again.db)
     assert_on_the_vehicles(again("a.mjpeg", f"start: {START}, fps: 10"), [0, 1, 2])
-    forget_settings()
+    as_in_schema_0001(again.db)
     assert (len(again("a.mjpeg", f"start: {START}, fps: 10")), again.report.video_seconds) == (3, 0)
     assert_on_the_vehicles(again("a.mjpeg", f"start: {START}, fps: 10, {TOP_HALF}"), [0, 2])
+
+
+@pytest.mark.parametrize("first", [0, 20])
+def test_a_folder_of_which_the_stored_pictures_are_unknown_loses_nothing(again, tmp_path, first):
+    for fifths in (range(20), range(first, 40)):
+        shutil.rmtree(tmp_path / "frames", ignore_errors=True)
+        write_pictures(tmp_path / "frames", "{}.png".format, fifths)
+        found = again("frames", f"start: {START}, fps: 5")
+        as_in_schema_0001(again.db)
+    assert_on_the_vehicles(found, [0, 2])
 
 
 def test_a_renamed_camera_keeps_its_vehicles_and_its_erasures(again, tmp_path, db_url):
