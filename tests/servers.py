@@ -88,13 +88,13 @@ class Postgres:
 
 @contextmanager
 def pgbouncer(postgres, url):
-    """The address of the same database behind PgBouncer in transaction mode, handing its sessions round in turn."""
+    """The address of the same database behind PgBouncer in transaction mode."""
     if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")):
         pytest.skip("needs PgBouncer: install Debian's pgbouncer")
     port, settings = free_port(), postgres.folder / "pgbouncer.ini"
     settings.write_text(
         f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
-        f"listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+        f"listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = transaction\n"
     )
     settings.chmod(0o644)
     with subprocess.Popen([program, "--quiet", settings], user=postgres.user, cwd=postgres.folder) as process:

@@ -25,14 +25,17 @@ def test_a_second_run_is_refused_while_the_first_writes(url):
         with RunLock(store) as lock:
             traffic = Traffic(store)
             for second in range(8):  # the driver prepares a statement at its sixth use
+                traffic.see("west", second, second + 1)
+                with Store(url) as other, other.reading() as connection:
+                    connection.execute(sa.select(1))  # takes the session that the writer had
+                    traffic.see("east", second, second + 1)
                 with pytest.raises(AnotherRunError):
                     check_database(url)
-                traffic.see("west", second, second + 1)
                 lock.renew(traffic.run)
             assert scrub(store)
         check_database(url)
         with store.reading() as connection:
-            assert connection.scalar(sa.select(sa.func.count()).select_from(s.tracklets)) == 8
+            assert connection.scalar(sa.select(sa.func.count()).select_from(s.tracklets)) == 16
 
 
 def test_the_lock_keeps_no_deleted_row_from_being_vacuumed(url):
