@@ -1,4 +1,4 @@
-"""A real Ultralytics detector of 200 kB, for tests that must not need the published weights.
+"""A real Ultralytics detector of 250 kB, for tests that must not need the published weights.
 
 It knows only what the tests draw: the demo's street, the boxes of `tests.footage` and `drawn_car`. When one of those
 changes its look, train it again with `python -m tests.tiny_yolo`, which takes two minutes on one core.
