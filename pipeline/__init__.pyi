@@ -25,6 +25,7 @@ from .query.review import doubtful_matches as doubtful_matches
 from .query.review import list_corrections as list_corrections
 from .query.search.photograph import embed_photograph as embed_photograph
 from .query.search.similar import find_similar as find_similar
+from .query.survey.accuracy import compare_counts as compare_counts
 from .query.survey.crossings import count_crossings as count_crossings
 from .query.survey.drawing import describe_lines as describe_lines
 from .query.survey.drawing import preview_lines as preview_lines

@@ -14,13 +14,15 @@ from reid.console import main, new_app, stderr
 
 app = new_app()
 
-_UNITS = {"crops": "picture", "video": "frame"}
+_UNITS = {"crops": "picture", "video": "frame", "report": "sheet"}
 
 
 @app.command()
 def export(
-    format: Annotated[Literal["aicity", "mot", "crops", "video"], typer.Option()],
-    out: Annotated[Path, typer.Option(help="A folder; a file for aicity; NAME.mp4 for one video of all cameras.")],
+    format: Annotated[Literal["aicity", "mot", "crops", "video", "report"], typer.Option()],
+    out: Annotated[
+        Path, typer.Option(help="A folder; a file for aicity or report; NAME.mp4 for one video of all cameras.")
+    ],
     db: Db = DEFAULT_DB,
     vehicle: Annotated[int | None, typer.Option(metavar="ID", help="For video: only this vehicle's passes.")] = None,
     cameras: Annotated[
@@ -29,15 +31,26 @@ def export(
     since: Annotated[str | None, typer.Option(metavar="TIME", help=SINCE.help)] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help=UNTIL.help)] = None,
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help=TIMEZONE.help)] = None,
+    counts: Annotated[Path | None, typer.Option(metavar="CSV", help="For report: your own, to check against.")] = None,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="For report: its heading.")] = None,
 ) -> None:
-    """Write boxes for a tracking benchmark, crops to train Re-ID on, or video with vehicles and counts drawn in."""
+    """Write a survey's workbook, video with the counts drawn in, boxes for a benchmark, or crops to train on."""
     from pipeline.export.formats import export_results
     from pipeline.store.engine import Store
 
     try:
         with Store(db) as store:
             written = export_results(
-                store, format, out, vehicle=vehicle, cameras=cameras, since=since, until=until, timezone=timezone
+                store,
+                format,
+                out,
+                vehicle=vehicle,
+                cameras=cameras,
+                since=since,
+                until=until,
+                timezone=timezone,
+                counts=counts,
+                title=title,
             )
     except MissingFootageError as error:
         stderr.print(f"error: {error}")

@@ -20,16 +20,24 @@ WHOLE_DATABASE: dict[str, Callable[[sa.Connection, Path], int]] = {
     "mot": write_mot,
     "crops": write_crops,
 }
-FORMATS = *WHOLE_DATABASE, "video"
+FORMATS = *WHOLE_DATABASE, "video", "report"
 
 
 def export_results(
-    store: Store, format: str, out: str | Path, *, vehicle: int | None = None, **filters: Unpack[Filters]
+    store: Store,
+    format: str,
+    out: str | Path,
+    *,
+    vehicle: int | None = None,
+    counts: str | Path | None = None,
+    title: str | None = None,
+    **filters: Unpack[Filters],
 ) -> int:
-    """Write a file (`aicity`, or `video` to a name ending in .mp4) or a folder. Returns the rows, pictures or frames.
+    """Write a file (`aicity`, `report`, `video` to a .mp4) or a folder. Returns the rows, pictures, frames or sheets.
 
-    Only `video` can be narrowed: to a `vehicle`, to `cameras`, and by `since` and `until`. If only some recordings
-    can be read, it is made of those, and then raises `MissingFootageError`.
+    `video` and `report` take filters, and `video` a `vehicle`. If only some recordings can be read, it is made of
+    those, and then raises `MissingFootageError`. The `report` is headed `title`, and is measured against `counts`, a
+    CSV of someone's own.
     """
     if format not in FORMATS:
         raise InputError(f"unknown format {format!r}. {did_you_mean(format, FORMATS)}")
@@ -38,7 +46,15 @@ def export_results(
         raise InputError(f"{out} is the database itself. Give --out another name")
     if format != "video" and out.suffix.lower() in VIDEO_SUFFIXES:  # it may well be a recording
         raise InputError(f"{out} is a name for a video. Use --format video, or give --out another name")
+    if format != "report" and (counts or title):
+        raise InputError("only a report takes counts or a title. Leave them out, or use --format report")
+    if format == "report" and vehicle is not None:
+        raise InputError("a report is of all vehicles. Leave out the vehicle, or use --format video")
     with store.reading() as connection:
+        if format == "report":
+            from pipeline.export.report.workbook import write_report
+
+            return write_report(connection, out, filters, Path(counts).expanduser() if counts else None, title)
         scope = read_scope(connection, filters)
         if vehicle is not None:
             scope = replace(scope, vehicles=(current_vehicle(connection, vehicle),))

@@ -8,12 +8,14 @@ from datetime import datetime, timedelta
 from itertools import chain, pairwise
 from typing import TypeAlias, Unpack
 
+import sqlalchemy as sa
+
 from pipeline.query.intervals import check_rows, interval_edges
 from pipeline.query.locations import camera_locations
 from pipeline.query.observed import Spans, observed_shares, observed_spans, overlap, union
 from pipeline.query.percentiles import percentile
 from pipeline.query.routes import Lags, route_shares, usual_routes
-from pipeline.query.scope import Filters, read_scope
+from pipeline.query.scope import Filters, Scope, read_scope
 from pipeline.query.trips import read_trips
 from pipeline.store.engine import Store
 from pipeline.values.times import utc
@@ -59,27 +61,33 @@ def measure_flows(
 
     `cameras` keeps the flows that start or end at one of them. Without an `interval`, the whole period is one.
     """
+    with store.reading() as connection:
+        return tally_flows(connection, read_scope(connection, filters), interval, by_class, hops)
+
+
+def tally_flows(
+    connection: sa.Connection, scope: Scope, interval: str | timedelta | None, by_class: bool, hops: bool
+) -> list[Flow]:
+    """`measure_flows`, within a read that is already open."""
     travel: defaultdict[tuple[int, _Series], list[float]] = defaultdict(list)
     departures: Counter[tuple[int, str, str | None]] = Counter()
     lags: Lags = defaultdict(list)
-    with store.reading() as connection:
-        scope = read_scope(connection, filters)
-        if not (edges := interval_edges(connection, scope, interval)):
-            return []
-        start, end, label = edges[0], edges[-1], scope.class_label
-        for _, vehicle_class, first, last in read_trips(connection, hops, *scope.vehicle_conditions()):
-            if start <= first.start < end:
-                index, kind = bisect_right(edges, first.start) - 1, vehicle_class if by_class else label
-                departures[index, first.camera, kind] += 1
-                key = first.camera, last.camera if last else None, kind
-                travel[index, key].append(last.start - first.end if last else 0)
-                if last:
-                    lags[first.camera, last.camera].append(last.start - first.start)
-        cameras, spans = set(camera_locations(connection)), observed_spans(connection, start, end)
-        # A route that nobody was seen to take is left out, unless a camera's absence could be why.
-        absent = {camera for camera in cameras if observed_shares(spans[camera], [start, end])[0] < 1}
-        lags = usual_routes(connection, absent, start, end, hops) | lags
-        spans = observed_spans(connection, start, end + max(chain([0], *lags.values())))
+    if not (edges := interval_edges(connection, scope, interval)):
+        return []
+    start, end, label = edges[0], edges[-1], scope.class_label
+    for _, vehicle_class, first, last in read_trips(connection, hops, *scope.vehicle_conditions()):
+        if start <= first.start < end:
+            index, kind = bisect_right(edges, first.start) - 1, vehicle_class if by_class else label
+            departures[index, first.camera, kind] += 1
+            key = first.camera, last.camera if last else None, kind
+            travel[index, key].append(last.start - first.end if last else 0)
+            if last:
+                lags[first.camera, last.camera].append(last.start - first.start)
+    cameras, spans = set(camera_locations(connection)), observed_spans(connection, start, end)
+    # A route that nobody was seen to take is left out, unless a camera's absence could be why.
+    absent = {camera for camera in cameras if observed_shares(spans[camera], [start, end])[0] < 1}
+    lags = usual_routes(connection, absent, start, end, hops) | lags
+    spans = observed_spans(connection, start, end + max(chain([0], *lags.values())))
 
     wanted = set(scope.cameras or cameras)
     series = [key for key in _series({key for _, key in travel}, lags, wanted, label) if wanted.intersection(key[:2])]

@@ -142,6 +142,18 @@ _LAYOUTS: dict[str, Callable[[Any, Callable[[datetime], str]], dict[str, object]
         ">Never in": movement.never_in,
         ">Observed": _percent(movement.observed),
     },
+    "CountError": lambda error, _: {
+        "From": error.origin or "all",
+        "To": error.destination,
+        "Direction": error.direction,
+        "Class": error.vehicle_class or "all",
+        ">Counted": error.counted,
+        ">Found": error.found,
+        ">Error": None if error.error_percent is None else f"{error.error_percent:+.1f}%",
+        ">Absolute": error.absolute_error,
+        ">GEH": f"{error.geh:.2f}",
+        ">Observed": _percent(error.observed),
+    },
     "Stay": lambda stay, clock: {
         ">Vehicle": stay.vehicle_id,
         "Class": stay.vehicle_class,

@@ -1,0 +1,1 @@
+"""The survey as a workbook that can go to a client."""
