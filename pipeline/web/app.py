@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from pipeline.identity.corrections import ConflictError
 from pipeline.store.engine import Store
-from pipeline.web import footage, lines, operation, questions, rulings, stream
+from pipeline.web import footage, lines, operation, questions, report, rulings, stream
 from pipeline.web.guard import Access, Guard
 from reid.errors import InputError
 
@@ -38,8 +38,8 @@ def create_app(
     app = FastAPI(title="crosscam", version=version("crosscam"), docs_url=None, redoc_url=None)
     app.state.store, app.state.access, app.state.models, app.state.stopping = store, access, models, stopping
     app.add_middleware(Guard, access=access)
-    for router in (questions.router, lines.router, operation.router, rulings.router, footage.router, stream.router):
-        app.include_router(router, prefix="/api", responses={"4XX": {"model": Problem}})
+    for routes in (questions, report, lines, operation, rulings, footage, stream):
+        app.include_router(routes.router, prefix="/api", responses={"4XX": {"model": Problem}})
     mimetypes.add_type("text/javascript", ".js")  # the registry of some Windows machines says text/plain
     app.mount("/static", StaticFiles(directory=STATIC))
 

@@ -1,3 +1,6 @@
+import io
+
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -21,6 +24,9 @@ def test_movements_and_stays_account_for_every_vehicle(store, url, page):
     expect(page.locator(".matrix tr")).to_have_text(["From ╲ tooutAllNever out", f"{MARKUP}221", "All22", "Never in0"])
     expect(page.locator("td[data-title=Median]")).to_have_text(["62.0 s"])
     expect(page.locator(".about")).to_have_text([f"{MARKUP}3 vehicles3 right", "out2 vehicles2 right"])
+    name, content = downloaded(page, page.get_by_role("button", name="Report"))
+    summary = [row[:2] for row in openpyxl.load_workbook(io.BytesIO(content))["Summary"].values]
+    assert (name, ("Movements counted", 2) in summary) == ("survey_2026-03-02_0800_to_0900.xlsx", True)
 
     open_tab(page, "Stays")
     page.get_by_label("Entry").select_option(MARKUP)
