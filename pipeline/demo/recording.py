@@ -26,6 +26,8 @@ _CAMERA = """\
     source: {0.id}.mp4
     start: 2026-03-02 08:00:00
     location: [{0.location[0]}, {0.location[1]}]
+    lines:  # to count over: two ends, as fractions of the frame
+      {0.id}: {0.line}
 """
 
 

@@ -1,14 +1,16 @@
 """Three cameras along one street, the traffic that passes them, and what each camera records."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from pipeline.demo.lens import OVERSAMPLING, SIZE, Lens
 from pipeline.demo.solids import Array, Mesh
-from pipeline.demo.street import empty_street
+from pipeline.demo.street import PAVEMENT, empty_street
 from pipeline.demo.vehicles import ESTATE, HATCHBACK, MINIBUS, PICKUP, SALOON, SUV, vehicle
 from reid.runtime import Image
 
@@ -27,6 +29,13 @@ class Viewpoint:
     tint: tuple[float, float, float]
     """No two cameras agree on colour."""
     location: tuple[float, float]
+
+    @property
+    def line(self) -> list[list[float]]:
+        """Across the street where the camera is aimed, as the cameras file has it."""
+        edges = np.array([(self.lens.target[0], side * PAVEMENT, 0) for side in (-1, 1)])
+        ends: list[list[float]] = (self.lens.project(edges) / OVERSAMPLING / SIZE).round(2).tolist()
+        return ends
 
 
 VIEWPOINTS = (
@@ -83,6 +92,12 @@ def traffic() -> list[Trip]:
         departure = 1.15 * index + random.uniform(-0.3, 0.3)
         trips.append(Trip(index + 1, mesh, heading, departure, random.uniform(11.4, 12.2), misses))
     return trips
+
+
+def true_movements() -> Counter[tuple[str, str]]:
+    """The vehicles from each camera's line to the next. All of them are through before the videos end."""
+    routes = ([view.id for view in VIEWPOINTS[:: trip.heading] if view.id != trip.misses] for trip in traffic())
+    return Counter(movement for route in routes for movement in pairwise(route))
 
 
 def film(viewpoint: Viewpoint, trips: list[Trip]) -> Iterator[tuple[Image, dict[int, Array]]]:

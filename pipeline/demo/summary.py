@@ -1,11 +1,15 @@
-"""What the demo prints: journeys, the score, and what to try next."""
+"""What the demo prints: journeys, the score, turning counts, and what to try next."""
 
 import shlex
 import sys
+from collections import Counter
+from datetime import tzinfo
 from pathlib import Path
 
 from pipeline.demo.recording import CAMERAS
 from pipeline.demo.running import Demo
+from pipeline.demo.scene import true_movements
+from pipeline.query.survey.movements import count_movements
 from pipeline.query.tables import format_table
 from pipeline.query.trajectory import get_trajectory
 from pipeline.query.vehicles import find_vehicles
@@ -31,7 +35,9 @@ def summarise(store: Store, demo: Demo) -> str:
         f"IDF1 against the scene's truth: {demo.scores.across_cameras.idf1:.1f} across cameras, "
         f"{demo.scores.within_cameras.idf1:.1f} within them."
     )
-    tips["query flows"] = "how many went from where to where, and how long they took"
+    parts.append(_turning_counts(store, zone))
+    tips["query movements --by-class"] = "those counts by class"
+    tips[f"export --format report --out {shlex.quote(str(demo.folder / 'survey.xlsx'))}"] = "the survey as a workbook"
     tips[f"export --format video --out {shlex.quote(str(demo.folder / 'tracked.mp4'))}"] = "watch them being followed"
     tips["serve"] = "browse it all in a web page"
     lines = ["Next, try:"]
@@ -42,6 +48,16 @@ def summarise(store: Store, demo: Demo) -> str:
         f"  {_python()} -m pipeline.run --cameras cams.yaml",
     ]
     return "\n\n".join([*parts, "\n".join(lines)])
+
+
+def _turning_counts(store: Store, zone: tzinfo) -> str:
+    movements, true = count_movements(store), true_movements()
+    found = Counter({(row.origin, row.destination): row.vehicles or 0 for row in movements if row.destination})
+    wrong = (found - true).total() + (true - found).total()
+    return (
+        f"Turning counts, from each line to the next. They are out by {wrong} of the scene's {true.total()}.\n\n"
+        + format_table(movements, zone)
+    )
 
 
 def _python() -> str:

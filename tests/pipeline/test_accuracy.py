@@ -1,7 +1,8 @@
 """Accuracy on real footage, with default settings, may not fall below these floors."""
 
+import csv
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -66,3 +67,30 @@ def test_vehicles_are_followed_between_neighbouring_cameras(data, scene_db, scen
 def test_cameras_that_share_no_vehicle_are_hardly_ever_joined(scene_db):
     with pipeline.Store(scene_db("london-strangers")) as store:
         assert len(pipeline.find_vehicles(store, min_cameras=2)) <= 0.02 * len(pipeline.find_vehicles(store))
+
+
+def test_the_turns_at_a_roundabout_are_counted_through_four_cameras(data, scene_db, tmp_path):
+    with (data / "roundabout" / "vehicles.csv").open() as file:
+        turns = [(row["from_arm"], row["to_arm"]) for row in csv.DictReader(file)]
+    true = Counter((f"{origin}-in", f"{destination}-out") for origin, destination in turns if origin and destination)
+    with pipeline.Store(shutil.copy(scene_db("roundabout"), tmp_path)) as store:
+        pipeline.apply_lines(store, pipeline.load_site(data / "roundabout" / "cams-with-lines.yaml"))
+        found = Counter({(row.origin, row.destination): row.vehicles for row in pipeline.count_movements(store)})
+    assert (true - found).total() + (found - true).total() <= 2
+
+
+def test_crossings_by_day_and_night_agree_with_a_model_labelled_count(data, tmp_path):
+    clips = {  # the clip; a level line's height and right end; the vehicles that went down and up over it
+        "day": ("albert-embankment/2017-03-09T14-27-18.mp4", 0.6, 0.8, 3, 0),
+        "queue": ("edgware-way/2017-03-09T16-52-19.mp4", 0.68, 0.95, 11, 0),
+        "night": ("albert-embankment/2017-03-09T21-17-23.mp4", 0.6, 0.8, 3, 1),
+    }
+    cameras = [
+        pipeline.Camera(id=name, source=str(data / "london-day" / clip), lines={name: [(0, y), (x, y)]})
+        for name, (clip, y, x, _, _) in clips.items()
+    ]
+    pipeline.track(pipeline.Site(cameras=cameras, db=str(tmp_path / "site.db"), detector=str(data / "yolo11n.pt")))
+    with pipeline.Store(tmp_path / "site.db") as store:
+        found = {(row.line, row.direction): row.vehicles for row in pipeline.count_crossings(store)}
+    errors = [abs(found[name, "down"] - down) + abs(found[name, "up"] - up) for name, (*_, down, up) in clips.items()]
+    assert sum(errors) <= 2, found

@@ -1,19 +1,55 @@
 """Finding one vehicle that the database has as two: a lorry that got two boxes, or two views that were not matched."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product
 from operator import itemgetter
 
+import sqlalchemy as sa
+
+from pipeline.query.survey.merging import merge_sightings
 from pipeline.query.survey.sightings import Crossing, Sighting
 from pipeline.query.survey.ways import TOGETHER_SECONDS, SharedLines
+from pipeline.store import schema as s
+from pipeline.store.rows import rows_with
 
 HEADWAY_SECONDS = 0.5  # no vehicle follows another over one spot sooner: it is 7 m between their middles at 50 km/h
 SAME_SPOT = 0.25  # of the narrower box's breadth: vehicles side by side are further apart than this
 CLOCK_SECONDS = 0.5  # by which two cameras can differ on the moment of a crossing
 
 
-def find_doubles(vehicles: Sequence[Sequence[Crossing]], shared: SharedLines) -> Iterator[tuple[int, int]]:
+def join_doubles(
+    connection: sa.Connection, vehicles: list[list[Crossing]], shared: SharedLines
+) -> Iterable[list[Crossing]]:
+    """Two that are one vehicle get the crossings of both, unless a person has ruled that they differ."""
+    if not (doubles := list(_find_doubles(vehicles, shared))):
+        return vehicles
+    ruled_apart = _ruled_apart(connection)
+    groups: dict[int, frozenset[int]] = {}
+    for first, second in doubles:
+        group = groups.get(first, frozenset([first])) | groups.get(second, frozenset([second]))
+        ids = {sighting[0] for index in group for crossing in vehicles[index] for sighting in crossing.sightings}
+        if not any(pair <= ids for pair in ruled_apart):
+            groups |= dict.fromkeys(group, group)
+    joined = [
+        merge_sightings(
+            (sighting for index in sorted(group) for each in vehicles[index] for sighting in each.sightings), shared
+        )
+        for group in dict.fromkeys(groups.values())
+    ]
+    return [crossings for index, crossings in enumerate(vehicles) if index not in groups] + joined
+
+
+def _ruled_apart(connection: sa.Connection) -> list[set[int]]:
+    """Pairs of vehicles."""
+    c, t = s.corrections.c, s.tracklets.c
+    pairs = connection.execute(sa.select(c.tracklet_id, c.other_id).where(~c.same)).all()
+    rows = rows_with(connection, sa.select(t.id, t.vehicle_id), t.id, {id for pair in pairs for id in pair})
+    owners = {row.id: row.vehicle_id for row in rows}
+    return [{owners[first], owners[second]} for first, second in pairs]
+
+
+def _find_doubles(vehicles: Sequence[Sequence[Crossing]], shared: SharedLines) -> Iterator[tuple[int, int]]:
     """Pairs of indices of vehicles that crossed one spot at one moment, and that nothing tells apart. Closest first."""
     streams = defaultdict(list)
     for index, crossings in enumerate(vehicles):

@@ -1,5 +1,6 @@
 """The demo with each of its detectors. `tests/test_install.py` runs the command as a newcomer would."""
 
+import re
 from itertools import islice
 
 import numpy as np
@@ -8,8 +9,10 @@ import supervision as sv
 
 from detectors import HUB_DETECTOR, DownloadError, load_detector
 from detectors.hub import fetch_model
+from pipeline import Store
 from pipeline.demo.running import choose_detector, run_demo
 from pipeline.demo.scene import VIEWPOINTS, film, traffic
+from pipeline.demo.summary import summarise
 from tests.detectors.mirror import mirror, not_found, python
 
 
@@ -39,7 +42,10 @@ def test_it_says_so_and_falls_back_on_detr_which_finds_the_drawn_vehicles(monkey
 
 
 def test_accuracy_with_yolo11n(data, tmp_path):
-    assert run_demo(tmp_path / "demo", str(data / "yolo11n.pt")).scores.across_cameras.idf1 >= 80
+    result = run_demo(tmp_path / "demo", str(data / "yolo11n.pt"))
+    assert result.scores.across_cameras.idf1 >= 80
+    with Store(result.db) as store:
+        assert int(re.search(r"They are out by (\d+) of the scene's 32", summarise(store, result))[1]) <= 4
 
 
 def test_a_detector_that_was_asked_for_is_not_replaced(demo, tmp_path):
