@@ -22,6 +22,8 @@ from reid.runtime.network import Cut, Floats, Image, Network, Runner
 
 EIGHT_BIT_MACHINES = "x86_64", "amd64"  # on ARM, OpenVINO simulates 8 bits: less exact, and no faster
 
+IDLE_SECONDS = 300.0  # each size holds about 50 MB, so one that is unused for this long makes way for a new one
+
 _Stages: TypeAlias = tuple[ov.CompiledModel, ...]  # each feeds the next
 
 _compiling = threading.Lock()  # tracing is not thread-safe, and two cameras often ask for one size together
@@ -57,16 +59,25 @@ class OpenVinoRunner(Runner):
         self._floats = "bf16" if "BF16" in abilities and not (network.full_precision or network.eight_bit) else "f32"
         self.precision = "int8" if eight_bit else self._floats
         self._compiled: dict[tuple[int, int], list[_Stages]] = {}
+        self._used: dict[tuple[int, int], float] = {}
         self._requests: dict[tuple[int, _Stages], list[ov.InferRequest]] = {}
 
     def submit(self, image: Image | Cut) -> Future[Floats]:
         assert not isinstance(image, Cut)
         size = image.shape[0], image.shape[1]
-        if size not in self._compiled:
+        self._used[size] = time.monotonic()
+        if not (forms := self._compiled.get(size)):
             with _compiling, _among_processes(self._forms[-1], size):
-                if size not in self._compiled:
-                    self._compiled[size] = [self._compile(form, *size) for form in self._forms]
-        return _workers().submit(self._infer, self._compiled[size], image)
+                if not (forms := self._compiled.get(size)):
+                    self._forget_idle_sizes()
+                    forms = self._compiled[size] = [self._compile(form, *size) for form in self._forms]
+        return _workers().submit(self._infer, forms, image)
+
+    def _forget_idle_sizes(self) -> None:
+        for size in [size for size in self._compiled if time.monotonic() - self._used[size] > IDLE_SECONDS]:
+            forms = self._compiled.pop(size)
+            for owner in [owner for owner in list(self._requests) if owner[1] in forms]:
+                del self._requests[owner]
 
     def _infer(self, forms: list[_Stages], image: Image) -> Floats:
         for stages in forms[:-1]:
