@@ -1,6 +1,7 @@
 """Sending one pane to the detector, frame after frame, but only where something changed."""
 
 import functools
+import math
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -36,6 +37,8 @@ class MotionGate:
         self._converter = Converter()
         self._shown: Image | None = None
         self._layer: Layer | None = None
+        self.spent = 0
+        """Pixels of the last frame that went to the detector."""
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
 
     def picture(self, frame: Frame, unscaled: Image | None) -> Picture:
@@ -80,6 +83,7 @@ class MotionGate:
                 return self._detector.submit(Cut(haze.removed(picture.pixels), size))
             return self._detector.submit(haze.removed(_part(picture.pixels, window)))
 
+        self.spent = sum(math.prod(extent(tile.window)) for tile in tiles)
         for tile in tiles:
             left, top, right, bottom = tile.window
             cells = slice(top // CELL, bottom // CELL), slice(left // CELL, right // CELL)

@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from collections.abc import Iterator
 from contextlib import closing
 from typing import TypeAlias
 
@@ -46,12 +47,25 @@ class Reader:
     def _read(self) -> None:
         try:
             with closing(read_camera(self._workload, self._closed)) as readings:
+                wanted = self._wanted(readings)
                 while not self._closed.is_set():
                     with self._stopwatch("decode"):
-                        reading = next(readings)
+                        reading = next(wanted)
                         pending = self._scanner.examine(reading.frame) if reading.frame else None
                         if reading.coverage and not reading.frame:
                             self._scanner.pause()
                     put_unless(self._closed, self._queue, (reading, pending, self._scanner.scene))
         except BaseException as error:
             put_unless(self._closed, self._queue, error)
+
+    def _wanted(self, readings: Iterator[Reading]) -> Iterator[Reading]:
+        """Without the frames that the scanner can spare. The last before an end or an outage is never one of them."""
+        spared = None
+        for reading in readings:
+            if reading.frame and not self._scanner.wants(reading.frame):
+                spared = reading
+                continue
+            if spared and not reading.frame:
+                yield spared
+            spared = None
+            yield reading

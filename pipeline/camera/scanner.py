@@ -1,5 +1,6 @@
 """From a camera's frames to detections, through panes that are chosen from the traffic seen so far."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -13,6 +14,7 @@ from pipeline.camera.landmarks import Landmarks
 from pipeline.camera.layout import Layout, choose_layout
 from pipeline.camera.merging import Merger
 from pipeline.camera.motion_gate import MotionGate, Picture
+from pipeline.camera.pace import RELAXED_FPS, Examined, Pace
 from pipeline.camera.probes import PROBE_SIZE, probes
 from pipeline.camera.stabiliser import Stabiliser
 from pipeline.camera.traffic_map import TrafficMap
@@ -42,6 +44,7 @@ class Scene:
     chosen_at: int = 0
     """The count of sightings."""
     reviews: int = 0
+    pace: Pace = field(default_factory=Pace)
     landmarks: Landmarks = field(default_factory=Landmarks)
 
 
@@ -74,7 +77,13 @@ class Scanner:
         self._gates: list[MotionGate] = []
         self._last: PendingDetections | None = None
         self._before: Image | None = None  # the thumbnail before the last, if they can be compared
-        self._unlearned: list[Callable[[], sv.Detections]] = []
+        self._unlearned: list[tuple[float, Merger, float]] = []  # as in `Examined`
+
+    def wants(self, frame: Frame) -> bool:
+        """Whether the frame is worth examining. All are, if the user has said how many."""
+        if not self._last or not self.scene.pace.relaxed or "examine_fps" in self._camera.model_fields_set:
+            return True
+        return any(_crossed(self._last.frame, frame, seconds) for seconds in (1 / RELAXED_FPS, REFRESH_SECONDS))
 
     def examine(self, frame: Frame) -> PendingDetections:
         """Start detection."""
@@ -96,8 +105,8 @@ class Scanner:
         pictures = [gate.steadied(picture, sway) for gate, picture in zip(self._gates, pictures, strict=True)]
         vehicles = self._detect(view, self._gates, pictures, sway, afresh)
         self._before = last.thumbnail if last and not afresh and self._gates[0].pane in gates else None
-        if not self._camera.detector_size:
-            self._unlearned.append(vehicles)
+        busy = sum(gate.spent for gate in self._gates) / sum(math.prod(pane.size) for pane in self.scene.layout)
+        self._unlearned.append((frame.seconds, vehicles, busy))
         self._last = PendingDetections(frame, view, pictures[0].thumbnail, vehicles, self._stabiliser.aim, refreshed)
         return self._last
 
@@ -128,14 +137,14 @@ class Scanner:
 
     def _review(self, last: PendingDetections) -> None:
         """Learn from the frames up to `last`."""
-        if not self._unlearned:
+        frames = [Examined(seconds, vehicles(), busy) for seconds, vehicles, busy in self._unlearned]
+        scene, traffic, self._unlearned = self.scene, self.scene.traffic, []
+        for frame in frames:
+            traffic = traffic.including(frame.vehicles, last.frame.size)
+        probed = traffic if self._camera.detector_size else self._probe(last, traffic)
+        self.scene = replace(scene, traffic=probed, reviews=scene.reviews + 1, pace=scene.pace.after(frames))
+        if self._camera.detector_size:
             return
-        scene, traffic = self.scene, self.scene.traffic
-        for vehicles in self._unlearned:
-            traffic = traffic.including(vehicles(), last.frame.size)
-        self._unlearned = []
-        probed = self._probe(last, traffic)
-        self.scene = replace(scene, traffic=probed, reviews=scene.reviews + 1)
         if len(probed) > len(traffic) or probed.sightings > min(NEWS[0] * scene.chosen_at, NEWS[1] + scene.chosen_at):
             layout = choose_layout(probed, last.view, self._detector, scene.layout)
             self.scene = replace(self.scene, layout=layout, chosen_at=probed.sightings)

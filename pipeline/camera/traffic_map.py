@@ -9,7 +9,7 @@ import supervision as sv
 from pipeline.tracking.edges import EDGE
 from pipeline.values.serialising import SavedArray
 
-BELIEVED = 0.3  # the confidence that also confirms a track
+BELIEVED = 0.3  # confidence; below it, many boxes are shadows and street furniture
 SAME_SPOT_IOU = 0.3  # about half a length further on, a vehicle is at another spot
 MAX_SPOTS = 500  # a wide junction has about 300
 MEMORY_SIGHTINGS = 20_000  # a spot that none of this many came by is forgotten: ten minutes of busy traffic

@@ -14,7 +14,7 @@ Array = NDArray[Any]
 
 # Standard deviations, in box sizes for the centre and as a ratio for the size.
 BOX_NOISE = np.array([0.06, 0.06, 0.11, 0.11])  # how much the detector's box wobbles between frames
-ACCELERATION = np.array([0.7, 0.7, 0.25, 0.25])  # per second, after one second; braking hard is about 1
+ACCELERATION = np.array([0.6, 0.6, 0.15, 0.15])  # per second, after one second; braking hard is about 1
 UNKNOWN_SPEED = np.array([2.5, 2.5, 0.4, 0.4])  # per second; a car at 110 km/h covers 7 lengths a second
 TURNING = 0.35  # perspective and bends change a fast vehicle's apparent speed by this share of it a second
 TAIL = 4.0  # degrees of freedom of the error's t distribution: occlusion makes far-off boxes common

@@ -11,7 +11,7 @@ from pipeline.values.updates import Observation
 
 # Real vehicles pass these at a glance; shadows and street furniture flicker below them.
 CONFIRMING_SIGHTINGS = 3
-CONFIRMING_CONFIDENCE = 0.3  # in its best frame
+CONFIRMING_CONFIDENCE = 0.25  # in its best frame
 STANDING_PRESENCE = 0.22  # mean confidence, a miss counting as none: signs and road markings stand still too
 ESTABLISHED_SECONDS = 10.0  # a vehicle that is believed at this age stays believed, since it is about to be reported
 MOVED_SIZES = 0.4  # from where it was first seen; twice what a standing vehicle's box wobbles

@@ -16,6 +16,7 @@ from pipeline.values.serialising import SavedArray
 from pipeline.values.updates import Observation
 
 NEW_VEHICLE_DENSITY = -7.0  # log density of boxes that continue nothing; a pairing must explain its box better
+USUAL_STEP_SECONDS = 0.2  # for which that holds: in a longer one, more vehicles come into view
 UNCONFIRMED_PENALTY = 1.0  # so that an established track keeps its box when a flickering duplicate also fits
 MISSING_PENALTY = 2.0  # for each second unseen
 PATIENCE_SECONDS = 2.0  # unseen for longer, a moving vehicle could be anywhere; the matcher may still rejoin it
@@ -66,7 +67,7 @@ class Tracker:
         swatches = np.asarray(found.data.get(appearance.KEY, np.zeros((len(found), appearance.LENGTH))))
         likeness = self._likeness(swatches, time)
         likeness[turned_back(self.tracks, xyxy, size, time)] = -np.inf
-        rows, columns = self._pair(predicted, measured, found.confidence, likeness)
+        rows, columns = self._pair(predicted, measured, found.confidence, likeness, time - self.time)
         corrected = motion.correct(predicted[rows], measured[columns])
         seen = [(self.tracks[row], int(column)) for row, column in zip(rows, columns, strict=True)]
         for (track, _), state in zip(seen, corrected, strict=True):
@@ -131,10 +132,13 @@ class Tracker:
             odds[row, (levels[row] > limit) | (not track.parked)] = -np.inf
         return odds
 
-    def _pair(self, predicted: Array, measured: Array, confidence: Array, likeness: Array) -> tuple[Array, Array]:
+    def _pair(
+        self, predicted: Array, measured: Array, confidence: Array, likeness: Array, step: float
+    ) -> tuple[Array, Array]:
         """The pairing that best explains the boxes, against each being a new vehicle or a false alarm."""
         doubt = np.array([_doubt(track) for track in self.tracks])
-        gain = motion.log_likelihood(predicted, measured) - NEW_VEHICLE_DENSITY
+        steps = np.clip(step, USUAL_STEP_SECONDS, LONGEST_STEP_SECONDS) / USUAL_STEP_SECONDS
+        gain = motion.log_likelihood(predicted, measured) - NEW_VEHICLE_DENSITY - np.log(steps)
         # The less sure we are of a track, the stronger the box that it takes to continue it.
         gain += np.outer(1 + doubt / 2, np.log(confidence)) - doubt[:, None]
         gain += likeness

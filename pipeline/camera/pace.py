@@ -1,0 +1,63 @@
+"""Examining only every other frame while traffic is busy and slow, which is when frames cost most and tell least."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import supervision as sv
+
+from pipeline.camera.traffic_map import BELIEVED
+from pipeline.tracking import appearance
+from pipeline.tracking.motion import Array
+
+RELAXED_FPS = 2.5
+STANDING_IOU, TOUCHING_IOU = 0.7, 0.05  # of a vehicle's boxes, one relaxed step apart
+# Of moving vehicles, the share that may leave their last box in one such step. Vehicles that have just come into view
+# count too: it is under 0.1 in a city street, 0.1 at a roundabout, and 0.6 on an open road.
+MAX_FAST_SHARE = 0.2
+STANDING_WEIGHT = 0.1  # a queue says a little about the speed of those that drive
+LEAST_VEHICLES = 3.0  # in a frame. A quiet road is where one drives fast.
+LEAST_BUSY = 0.5  # of the layout's pixels; where the motion gate saves more, there is little left to gain
+MEMORY = 0.5  # of the counts, from one review to the next
+
+
+class Examined(NamedTuple):
+    """One frame."""
+
+    seconds: float
+    vehicles: sv.Detections
+    busy: float
+    """The share of the layout's pixels that went to the detector."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Fading counts of boxes, and what follows from them."""
+
+    fast: float = 0.0
+    slow: float = 0.0
+    relaxed: bool = False
+
+    def after(self, frames: Sequence[Examined]) -> Self:
+        """The pace for what follows these consecutive frames."""
+        fast, slow, vehicles = MEMORY * self.fast, MEMORY * self.slow, 0
+        for index, frame in enumerate(frames):
+            assert frame.vehicles.confidence is not None
+            believed = frame.vehicles.confidence >= BELIEVED
+            vehicles += int(believed.sum())
+            earlier = [each for each in frames[:index] if frame.seconds - each.seconds > 0.9 / RELAXED_FPS]
+            if earlier and believed.any():
+                overlap = _overlap(frame.vehicles, earlier[-1].vehicles)[believed]
+                fast += int((overlap < TOUCHING_IOU).sum())
+                slow += float(np.where(overlap > STANDING_IOU, STANDING_WEIGHT, overlap >= TOUCHING_IOU).sum())
+        is_busy = vehicles >= LEAST_VEHICLES * len(frames) and np.mean([frame.busy for frame in frames]) >= LEAST_BUSY
+        return type(self)(fast, slow, bool(is_busy and fast < MAX_FAST_SHARE * (fast + slow)))
+
+
+def _overlap(found: sv.Detections, earlier: sv.Detections) -> Array:
+    """Of each box with an earlier one that could be the same vehicle, and not the one in front of it."""
+    if not len(earlier):
+        return np.zeros(len(found))
+    levels = appearance.difference(np.asarray(found.data[appearance.KEY]), np.asarray(earlier.data[appearance.KEY]))
+    return np.asarray((sv.box_iou_batch(found.xyxy, earlier.xyxy) * (levels < appearance.UNLIKE_LEVELS)).max(axis=1))
