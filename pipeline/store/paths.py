@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pipeline.counting.paths import Paths, road_points
 from pipeline.store import schema as s
+from pipeline.store.rows import plain_rows
 
 
 def load_paths(connection: sa.Connection, tracklets: Sequence[int]) -> Paths:
@@ -16,7 +17,7 @@ def load_paths(connection: sa.Connection, tracklets: Sequence[int]) -> Paths:
     t, b = s.tracklets.c, s.boxes.c
     owners = connection.execute(sa.select(t.id, t.final, t.poses).where(t.id.in_(tracklets)).order_by(t.id)).all()
     query = sa.select(b.tracklet_id, b.seconds, b.x, b.y, b.width, b.height).where(b.tracklet_id.in_(tracklets))
-    rows = connection.execute(query.order_by(b.tracklet_id, b.position)).all()
+    rows = plain_rows(connection, query.order_by(b.tracklet_id, b.position))
     boxes = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 6)
 
     tracklet, seconds, pixels = boxes[:, 0].astype(np.int64), boxes[:, 1], boxes[:, 2:]

@@ -20,6 +20,12 @@ def rows_with(
     return [row for some in chunks(sorted(values)) for row in connection.execute(query.where(column.in_(some)))]
 
 
+def plain_rows(connection: sa.Connection, query: sa.Select[*tuple[Any, ...]]) -> Sequence[Any]:
+    """The driver's own tuples, which cost less than rows by the hundred thousand. Only for numbers and text."""
+    with connection.execute(query) as result:
+        return result.cursor.fetchall()
+
+
 def delete_with(connection: sa.Connection, column: sa.Column[Any], values: Any) -> None:
     """Delete the rows whose `column` is among `values`."""
     for some in chunks(sorted(values)):

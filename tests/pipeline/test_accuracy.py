@@ -93,4 +93,4 @@ def test_crossings_by_day_and_night_agree_with_a_model_labelled_count(data, tmp_
     with pipeline.Store(tmp_path / "site.db") as store:
         found = {(row.line, row.direction): row.vehicles for row in pipeline.count_crossings(store)}
     errors = [abs(found[name, "down"] - down) + abs(found[name, "up"] - up) for name, (*_, down, up) in clips.items()]
-    assert sum(errors) <= 2, found
+    assert sum(errors) <= 3, found

@@ -1,7 +1,7 @@
 """What the report says, before any of it is laid out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
@@ -39,6 +39,21 @@ class Traffic:
     trips: Counter[tuple[str, str]]
     """From each vehicle's first line to its last."""
 
+    @property
+    def is_link_count(self) -> bool:
+        """Whether vehicles crossed lines and none went on to another, as on a plain road with one line across it."""
+        return not any(row.vehicles for row in self.totals) and any(row.vehicles for row in self.crossings)
+
+    @property
+    def noun(self) -> str:
+        """What the totals and the peak hour count."""
+        return "Crossings" if self.is_link_count else "Movements"
+
+    @property
+    def counted(self) -> Sequence[Movement | LineCount]:
+        """Those, by quarter hour and class."""
+        return self.crossings if self.is_link_count else self.quarters_by_class
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -73,25 +88,37 @@ def gather_findings(connection: sa.Connection, filters: Filters, counts: Path | 
     else:
         traffic = _between_cameras(connection, scope)
     start, end = utc(period[0]), utc(period[-1])
-    profile = _profile(traffic.quarters)
+    profile = _profile(traffic.counted)
     coverage = camera_coverage(connection, scope.cameras, start, end)
     if not any(camera.observed for camera in coverage):
         raise InputError("there is no footage in that period")
     return Findings(scope, start, end, traffic, profile, peak_hours(profile, scope.zone), coverage, errors)
 
 
-def add_up(movements: Iterable[Movement]) -> dict[tuple[str, str], Counter[str]]:
-    """The vehicles of each movement, by class."""
-    sums: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for row in movements:
-        if row.destination:
-            sums[row.origin, row.destination][row.vehicle_class or ""] += row.vehicles or 0
-    return dict(sorted(sums.items()))
+def by_series(rows: Iterable[Movement | LineCount]) -> dict[tuple[str, str], list[Movement | LineCount]]:
+    """By origin and destination, or by line and direction."""
+    series: defaultdict[tuple[str, str], list[Movement | LineCount]] = defaultdict(list)
+    for row in rows:
+        if isinstance(row, LineCount):
+            series[row.line, str(row.direction)].append(row)
+        elif row.destination:
+            series[row.origin, row.destination].append(row)
+    return dict(sorted(series.items()))
+
+
+def add_up(traffic: Traffic, since: datetime, until: datetime) -> dict[tuple[str, str], Counter[str]]:
+    """The vehicles of each series by class, in the quarter hours that touch a period."""
+    sums = {}
+    for key, rows in by_series(row for row in traffic.counted if row.start < until and since < row.end).items():
+        sums[key] = Counter[str]()
+        for row in rows:
+            sums[key][row.vehicle_class or ""] += row.vehicles or 0
+    return sums
 
 
 def _over_lines(survey: Survey, period: list[float]) -> Traffic:
     vehicles = [  # kept for several tallies, without the sightings that make up most of their size
-        (id, kind, [Crossing(each.time, each.line, each.direction, []) for each in crossings])
+        (id, kind, [Crossing(each.time, each.line, each.direction, ()) for each in crossings])
         for id, kind, crossings in survey.vehicles()
     ]
     trips = Counter(
@@ -126,10 +153,10 @@ def _between_cameras(connection: sa.Connection, scope: Scope) -> Traffic:
     return Traffic(False, totals, quarters, by_class, [], trips)
 
 
-def _profile(quarters: Sequence[Movement]) -> list[Quarter]:
+def _profile(quarters: Sequence[Movement | LineCount]) -> list[Quarter]:
     profile = []
     for (start, end), group in groupby(quarters, key=lambda row: (row.start, row.end)):
         rows = list(group)
-        counted: Collection[int] = [row.vehicles for row in rows if row.vehicles is not None]
+        counted = [row.vehicles for row in rows if row.vehicles is not None]
         profile.append(Quarter(start, end, sum(counted) if counted else None, min(row.observed for row in rows)))
     return profile

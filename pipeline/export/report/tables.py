@@ -1,12 +1,12 @@
 """The report's sheets of figures."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from pipeline.export.report.findings import Findings, add_up
+from pipeline.export.report.findings import Findings, add_up, by_series
 from pipeline.export.report.peaks import WELL_OBSERVED
 from pipeline.export.report.sheet import NOT_OBSERVED, Book, Kind, Row, Sheet
 from pipeline.query.survey.accuracy import GOOD_GEH
@@ -16,6 +16,7 @@ from pipeline.query.survey.movements import Movement
 MAX_MATRIX = 200  # destinations side by side; with more, they are listed
 _SMALL_TO_LARGE = "motorcycle", "car", "van", "bus", "truck"
 _ENDS: list[tuple[str, Kind]] = [("From", "text"), ("To", "text")]
+_WAY: list[tuple[str, Kind]] = [("Line", "text"), ("Direction", "text")]
 SHADED = f"A shaded row was observed for under {WELL_OBSERVED:.0%} of its time. Counts are never scaled up."
 
 
@@ -27,39 +28,31 @@ def class_columns(findings: Findings) -> dict[str, tuple[str, Kind]]:
     return {name: (name.capitalize(), "count") for name in ordered}
 
 
-def movements_by_class(sheet: Sheet, findings: Findings, since: datetime, until: datetime) -> None:
-    """A table of the quarter hours that touch a period, added up."""
-    classes = class_columns(findings)
-    sums = add_up(row for row in findings.traffic.quarters_by_class if row.start < until and since < row.end)
+def write_totals(sheet: Sheet, findings: Findings, since: datetime, until: datetime) -> None:
+    """A table by class of the quarter hours that touch a period, added up."""
+    traffic, classes = findings.traffic, class_columns(findings)
+    sums = add_up(traffic, since, until)
     overall = sum(sums.values(), Counter[str]())
     rows: list[Any] = [[*ends, *(own[name] for name in classes), own.total()] for ends, own in sums.items()]
-    rows.append(Row(["All movements", None, *(overall[name] for name in classes), overall.total()], total=True))
-    sheet.table([*_ENDS, *classes.values(), ("Total", "count")], rows)
+    label = f"All {traffic.noun.lower()}"
+    rows.append(Row([label, None, *(overall[name] for name in classes), overall.total()], total=True))
+    sheet.table([*(_WAY if traffic.is_link_count else _ENDS), *classes.values(), ("Total", "count")], rows)
 
 
 def write_movements(book: Book, findings: Findings) -> None:
     sheet = book.sheet("Movements", "Movements by 15 minutes and class")
     sheet.note(f"A vehicle belongs to the interval in which it set out. {SHADED}")
-    series = defaultdict(list)
-    for row in findings.traffic.quarters_by_class:
-        if row.destination:
-            series[row.origin, row.destination].append(row)
-    _by_quarter(sheet, findings, _ENDS, series)
+    _by_quarter(sheet, findings, _ENDS, by_series(findings.traffic.quarters_by_class))
 
 
 def write_crossings(book: Book, findings: Findings) -> None:
     """A way that nobody went is left out, unless nobody went the other way either."""
     sheet = book.sheet("Line counts", "Vehicles over each line, by 15 minutes and class")
-    sheet.note(
-        f"These include vehicles that were not followed to another line. Directions are as in the picture. {SHADED}"
-    )
-    rows, series = findings.traffic.crossings, defaultdict(list)
-    used = {(row.line, row.direction) for row in rows if row.vehicles}
+    sheet.note(f"Every vehicle counts, whether or not it was followed on. Directions are as in the picture. {SHADED}")
+    series = by_series(findings.traffic.crossings)
+    used = {key for key, rows in series.items() if any(row.vehicles for row in rows)}
     crossed = {line for line, _ in used}
-    for row in rows:
-        if (row.line, row.direction) in used or row.line not in crossed:
-            series[row.line, str(row.direction)].append(row)
-    _by_quarter(sheet, findings, [("Line", "text"), ("Direction", "text")], series)
+    _by_quarter(sheet, findings, _WAY, {key: series[key] for key in series if key in used or key[0] not in crossed})
 
 
 def _by_quarter(
@@ -71,7 +64,7 @@ def _by_quarter(
     classes = class_columns(findings)
     columns: list[tuple[str, Kind]] = [*names, ("Start", "minute"), ("End", "minute"), *classes.values()]
     columns += [("Total", "count"), ("Observed", "share")]
-    rows = (row for key, own in sorted(series.items()) for row in _quarter_rows(key, own, list(classes)))
+    rows = (row for key, own in series.items() for row in _quarter_rows(key, own, list(classes)))
     sheet.table(columns, rows, is_main=True)
 
 

@@ -29,13 +29,16 @@ def write_report(
     findings = gather_findings(connection, filters, counts)
     book = Book(title or TITLE, findings.zone)
     _write_summary(book, findings)
-    _write_diagrams(book, findings)
-    tables.write_movements(book, findings)
+    has_movements = not findings.traffic.is_link_count
+    if has_movements:
+        _write_diagrams(book, findings)
+        tables.write_movements(book, findings)
     if findings.traffic.has_lines:
         tables.write_crossings(book, findings)
     _write_peaks(book, findings)
-    tables.write_origins(book, findings)
-    tables.write_travel_times(book, findings)
+    if has_movements:
+        tables.write_origins(book, findings)
+        tables.write_travel_times(book, findings)
     tables.write_coverage(book, findings)
     if findings.errors:
         tables.write_accuracy(book, findings)
@@ -56,30 +59,31 @@ def _write_summary(book: Book, findings: Findings) -> None:
     ]
     for name, chosen in (("cameras", scope.cameras), ("classes", scope.classes), ("colours", scope.colours)):
         facts += [(f"Only the {name}", ", ".join(chosen), "text")] if chosen else []
-    facts.append(("Movements counted", sum(row.vehicles or 0 for row in traffic.totals), "count"))
-    if traffic.has_lines:
+    facts.append((f"{traffic.noun} counted", sum(row.vehicles or 0 for row in traffic.counted), "count"))
+    if traffic.has_lines and not traffic.is_link_count:
         never_out, never_in = tables.unaccounted(findings)
         facts += [("In, never out", never_out.total(), "count"), ("Out, never in", never_in.total(), "count")]
     if peak := findings.busiest:
-        facts += [("Peak hour begins", peak.start, "minute"), ("Movements in the peak hour", peak.vehicles, "count")]
+        facts += [("Peak hour begins", peak.start, "minute"), ("In the peak hour", peak.vehicles, "count")]
         facts.append(("Peak-hour factor", peak.factor, "ratio"))
     else:
         facts.append(("Peak hour", "No whole hour of traffic was observed", "text"))
     facts.append(("Accuracy", _verdict(findings), "text"))
     sheet.facts(facts)
-    sheet.heading("Movements over the whole period")
-    tables.movements_by_class(sheet, findings, findings.start, findings.end)
-    ends = "from one counting line to the next" if traffic.has_lines else "from one camera's view to the next"
-    sheet.note(f"Counted from video by crosscam {version('crosscam')}. A movement is one vehicle going {ends}.")
+    sheet.heading(f"{traffic.noun} over the whole period")
+    tables.write_totals(sheet, findings, findings.start, findings.end)
+    if traffic.is_link_count:
+        meaning = "No vehicle crossed two lines, so there are no movements."
+    else:
+        meaning = f"A movement is one vehicle going from one {'line' if traffic.has_lines else 'camera'} to the next."
+    sheet.note(f"Counted from video by crosscam {version('crosscam')}. {meaning}")
 
 
 def _verdict(findings: Findings) -> str:
     if not findings.errors:
         return "Not checked against another count"
-    overall, each = (
-        findings.errors[-1],
-        [error for error in findings.errors if error.origin and not error.vehicle_class],
-    )
+    overall = findings.errors[-1]
+    each = [error for error in findings.errors if error.origin and not error.vehicle_class]
     good = sum(error.geh < GOOD_GEH for error in each)
     totals = f"{overall.found:,} against a check count of {overall.counted:,}"
     return f"{totals}; GEH under {GOOD_GEH:g} in {good} of {len(each)}"
@@ -94,7 +98,7 @@ def _write_diagrams(book: Book, findings: Findings) -> None:
     for heading, since, until in periods:
         breaks.append(sheet.row)
         sheet.heading(f"{heading}: {_period(findings, since, until)}")
-        sums = add_up(row for row in findings.traffic.quarters if row.start < until and since < row.end)
+        sums = add_up(findings.traffic, since, until)
         _write_diagram(sheet, {ends: vehicles.total() for ends, vehicles in sums.items()})
     sheet.page.set_h_pagebreaks(breaks[1:])
 
@@ -135,16 +139,16 @@ def _write_peaks(book: Book, findings: Findings) -> None:
     if busiest := findings.busiest:
         sheet.note(
             "The busiest hour that begins before noon, and the busiest after, on each day. The peak-hour factor is the "
-            f"hour's movements over four times those of its busiest 15 minutes. {_NO_PEAK}"
+            f"hour's vehicles over four times those of its busiest 15 minutes. {_NO_PEAK}"
         )
-        columns: list[tuple[str, Kind]] = [("Start", "minute"), ("End", "minute"), ("Movements", "count")]
+        columns: list[tuple[str, Kind]] = [("Start", "minute"), ("End", "minute"), ("Vehicles", "count")]
         columns += [("Busiest 15 minutes", "count"), ("Peak-hour factor", "ratio")]
         peaks = findings.peaks
         sheet.table(
             columns, (Row([p.start, p.end, p.vehicles, p.busiest_quarter, p.factor], p is busiest) for p in peaks)
         )
-        sheet.heading("Movements in the busiest of these")
-        tables.movements_by_class(sheet, findings, busiest.start, busiest.end)
+        sheet.heading("The busiest of these")
+        tables.write_totals(sheet, findings, busiest.start, busiest.end)
     else:
         sheet.note(f"There is none. {_NO_PEAK}")
     _write_profile(sheet, findings)
@@ -152,7 +156,7 @@ def _write_peaks(book: Book, findings: Findings) -> None:
 
 def _write_profile(sheet: Sheet, findings: Findings) -> None:
     sheet.page.set_h_pagebreaks([sheet.row] if findings.peaks else [])  # or the chart could be cut in two
-    sheet.heading("All movements by 15 minutes")
+    sheet.heading(f"All {findings.traffic.noun.lower()} by 15 minutes")
     chart_row, has_chart = sheet.row, len(findings.profile) > 1
     sheet.row += 16 * has_chart
     rows = (
@@ -162,7 +166,7 @@ def _write_profile(sheet: Sheet, findings: Findings) -> None:
         )
         for q in findings.profile
     )
-    filled = sheet.table([("Start", "minute"), ("End", "minute"), ("Movements", "count"), ("Observed", "share")], rows)
+    filled = sheet.table([("Start", "minute"), ("End", "minute"), ("Vehicles", "count"), ("Observed", "share")], rows)
     if has_chart:
         times, counts = ([sheet.page.name, filled[0], column, filled[-1], column] for column in (0, 2))
         chart = sheet.book.workbook.add_chart({"type": "column"})
@@ -171,4 +175,4 @@ def _write_profile(sheet: Sheet, findings: Findings) -> None:
         chart.set_y_axis({"min": 0, "major_gridlines": {"visible": True, "line": {"color": "#DDDDDD"}}})
         chart.set_legend({"none": True})
         chart.set_size({"width": 640, "height": 300})
-        sheet.page.insert_chart(chart_row, 0, chart, {"description": "Movements by 15 minutes"})
+        sheet.page.insert_chart(chart_row, 0, chart, {"description": "Vehicles by 15 minutes"})

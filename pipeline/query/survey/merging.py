@@ -13,7 +13,7 @@ _ORDER = attrgetter("time", "line")
 def merge_sightings(sightings: Iterable[Sighting], shared: SharedLines) -> list[Crossing]:
     """In order of time. Sightings of lines that were not asked about are passed over."""
     seen = [
-        Crossing(sighting[3] + sighting[5], *way, [sighting])
+        Crossing(sighting[3] + sighting[5], *way, (sighting,))
         for sighting in sightings
         if (way := shared.ways.get((sighting[6], sighting[7])))
     ]

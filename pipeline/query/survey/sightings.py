@@ -31,7 +31,7 @@ class Crossing:
     line: str
     direction: Way
     """In the picture of the first camera, by id, that has the line."""
-    sightings: list[Sighting]
+    sightings: tuple[Sighting, ...]
 
     @property
     def tracklets(self) -> list[int]:

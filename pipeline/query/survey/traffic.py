@@ -17,11 +17,11 @@ from pipeline.query.survey.merging import merge_sightings
 from pipeline.query.survey.sightings import Crossing, Sighting, draft_sightings, select_tracklets, with_crossings
 from pipeline.query.survey.ways import TOGETHER_SECONDS, compare_lines
 from pipeline.store import schema as s
-from pipeline.store.rows import unindexed
+from pipeline.store.rows import plain_rows, unindexed
 from pipeline.values.defaults import REJOIN_SECONDS
 from pipeline.values.lines import Line
 
-BATCH = 500  # vehicles read at once: it bounds memory, and larger ones only keep the garbage collector busy
+BATCH = 250  # vehicles read at once: it bounds memory, and larger ones only keep the garbage collector busy
 _BREADTH = itemgetter(9)
 _MARGIN = timedelta(seconds=REJOIN_SECONDS)  # around a period, to take in the doubles of the vehicles within it
 
@@ -54,7 +54,7 @@ def crossing_vehicles(connection: sa.Connection, scope: Scope, lines: Mapping[Li
         later = sa.select(first_seen).where(first_seen > start, first_seen <= last, in_scope).order_by(first_seen)
         end = connection.scalar(later.offset(BATCH - 1 + 4 * len(held)).limit(1))
         batch = [first_seen >= start, first_seen < end if end else first_seen <= last, in_scope]
-        found = _by_vehicle(connection.execute(with_crossings(tracklets).where(*batch)).all())
+        found = _by_vehicle(plain_rows(connection, with_crossings(tracklets).where(*batch)))
         for sighting in hidden_sightings(connection, tracklets.where(*batch), lines):
             found[sighting[0]].append(sighting)
         for id in connection.scalars(sa.select(s.vehicles.c.id).where(*batch)) if drafted else ():

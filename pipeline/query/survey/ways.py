@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from pipeline.query.survey.sightings import Sighting, select_tracklets, with_crossings
 from pipeline.store import schema as s
+from pipeline.store.rows import plain_rows
 from pipeline.values.lines import Line, Way
 
 TOGETHER_SECONDS = 5.0  # two cameras that see a moving vehicle go over one line agree on the moment to within this
@@ -34,7 +35,7 @@ def compare_lines(connection: sa.Connection, lines: Mapping[Line, int], drafted:
     c, sample = s.crossings.c, list(drafted)
     for line in (line for same in by_name.values() if same[1:] for line in same):
         latest = with_crossings(select_tracklets()).where(c.line_id == lines[line]).order_by(c.tracklet_id.desc())
-        sample += map(tuple, connection.execute(latest.limit(SAMPLE)))
+        sample += plain_rows(connection, latest.limit(SAMPLE))
     alike, opposed = _votes(sample, {id: line for line, id in lines.items()})
 
     ways = {}

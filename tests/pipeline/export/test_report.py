@@ -118,3 +118,13 @@ def test_lines_are_grouped_into_arms_that_lie_where_their_names_say():
     }
     assert junction.turns == {("NE", "Mill Road south"): 3, ("w", "NE"): 2}
     assert not junction_of({("gate", "north"): 1}).by_compass
+
+
+def test_a_road_with_one_line_has_its_totals_and_peak_hour_from_the_crossings(tmp_path):
+    with Store(tmp_path / "site.db", create=True) as store:
+        Junction(store, {"road": ((0, 0.3), (1, 0.3))}).turn(10, "north", "south", 3)
+        export_results(store, "report", tmp_path / "survey.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "survey.xlsx")
+    assert book.sheetnames == ["Summary", "Line counts", "Peak hour", "Coverage"]
+    for row in (["Crossings counted", 3], ["Peak-hour factor", 0.25], ["road", "down", 3, 3]):
+        assert row in rows_of(book["Summary"])
