@@ -37,6 +37,11 @@ class Junction:
     """By arm. Movements that begin over a line out, or end over a line in, are no turns."""
 
     @property
+    def is_square(self) -> bool:
+        """Whether every arm lies along an edge of the picture, which leaves room for level labels."""
+        return all(round(math.degrees(bearing)) % 90 == 0 for bearing in self.bearings.values())
+
+    @property
     def letters(self) -> dict[str, str]:
         return dict(zip(self.bearings, string.ascii_uppercase, strict=False))
 
@@ -76,15 +81,15 @@ def draw_junction(junction: Junction) -> io.BytesIO:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(-1, 1), ylim=(-1, 1), aspect="equal")
     axes.set_axis_off()
     most_ways = max(Counter(origin for origin, _ in junction.turns).values())
-    lane = 0.125 if len(junction.bearings) <= 4 else 0.085  # between an arm's arrows, in halves of the picture
+    lane = 0.125 if junction.is_square else 0.075  # between an arm's arrows, in halves of the picture
     half_width = lane * (max(most_ways, 2) + 0.9) / 2
-    axes.add_patch(Circle((0, 0), half_width, color=PALE))
+    axes.add_patch(Circle((0, 0), half_width, color=PALE, zorder=0))
     for arm, bearing in junction.bearings.items():
         outward, left = _axes_of(bearing)
         corners = [
-            outward * reach + left * side * half_width for reach, side in ((0, 1), (0.74, 1), (0.74, -1), (0, -1))
+            outward * reach + left * side * half_width for reach, side in ((0, 1), (0.76, 1), (0.76, -1), (0, -1))
         ]
-        axes.add_patch(Polygon(corners, color=PALE))
+        axes.add_patch(Polygon(corners, color=PALE, zorder=0))
         _draw_turns(axes, junction, arm, lane)
         _label(axes, junction, arm)
     if junction.by_compass:
@@ -108,7 +113,7 @@ def _draw_turns(axes: Axes, junction: Junction, arm: str, lane: float) -> None:
     ways.sort(key=lambda to: (bearings[to] - bearings[arm]) % math.tau or math.tau)
     for place, to in enumerate(ways):
         aside = left * lane * ((len(ways) - 1) / 2 - place)
-        tail, bend = outward * 0.56 + aside, outward * 0.4 + aside
+        tail, bend = outward * 0.54 + aside, outward * 0.41 + aside
         if to == arm:
             bend = bend - outward * 0.03
             points = [tail, bend, bend - left * 0.06, tail - left * 0.06 - outward * 0.05]
@@ -120,9 +125,11 @@ def _draw_turns(axes: Axes, junction: Junction, arm: str, lane: float) -> None:
         axes.add_patch(
             FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=11, lw=width, color=INK, joinstyle="miter")
         )
-        size = 10 if lane > 0.1 and busiest < 10_000 else 7
         x, y = outward * 0.65 + aside
-        axes.text(x, y, f"{vehicles:,}\nto {junction.letters[to]}", ha="center", va="center", size=size, color=INK)
+        label = axes.text(x, y, f"{vehicles:,}\nto {junction.letters[to]}", ha="center", va="center", color=INK)
+        label.set_fontsize(10 if junction.is_square and busiest < 1000 else 7.5)
+        if not junction.is_square:  # along the arm, and never upside down
+            label.set(text=label.get_text().replace("\n", " "), rotation=90 - math.degrees(bearings[arm]) % 180)
 
 
 def _label(axes: Axes, junction: Junction, arm: str) -> None:
@@ -131,6 +138,6 @@ def _label(axes: Axes, junction: Junction, arm: str) -> None:
     name = (
         textwrap.fill(arm, 12, max_lines=2, placeholder="...") if all(ord(letter) in glyphs for letter in arm) else ""
     )
-    x, y = _axes_of(junction.bearings[arm])[0] * 0.87
+    x, y = _axes_of(junction.bearings[arm])[0] * (0.88 if junction.is_square else 0.92)
     text = f"{junction.letters[arm]}\n{name}".strip()
     axes.text(x, y, text, ha="center", va="center", size=9.5, weight="bold", family="DejaVu Sans", parse_math=False)
