@@ -8,7 +8,16 @@ from operator import itemgetter
 import sqlalchemy as sa
 
 from pipeline.query.survey.merging import merge_sightings
-from pipeline.query.survey.sightings import Crossing, Sighting
+from pipeline.query.survey.sightings import (
+    BREADTH,
+    ENTERED,
+    LINE,
+    POSITION,
+    SECONDS,
+    VEHICLE,
+    Crossing,
+    Sighting,
+)
 from pipeline.query.survey.ways import TOGETHER_SECONDS, SharedLines
 from pipeline.store import schema as s
 from pipeline.store.rows import rows_with
@@ -28,7 +37,7 @@ def join_doubles(
     groups: dict[int, frozenset[int]] = {}
     for first, second in doubles:
         group = groups.get(first, frozenset([first])) | groups.get(second, frozenset([second]))
-        ids = {sighting[0] for index in group for crossing in vehicles[index] for sighting in crossing.sightings}
+        ids = {sighting[VEHICLE] for index in group for crossing in vehicles[index] for sighting in crossing.sightings}
         if not any(pair <= ids for pair in ruled_apart):
             groups |= dict.fromkeys(group, group)
     joined = [
@@ -72,7 +81,7 @@ def _coincide(one: Crossing, other: Crossing, shared: SharedLines) -> bool:
     """Every camera that saw both must have them on one spot. If none did, their cameras must see the same traffic."""
     if both := _seen_by_one_camera(one, other):
         return all(_same_spot(*pair) for pair in both)
-    return any(frozenset((a[6], b[6])) in shared.same_traffic for a, b in product(one.sightings, other.sightings))
+    return any(frozenset((a[LINE], b[LINE])) in shared.same_traffic for a, b in product(one.sightings, other.sightings))
 
 
 def _told_apart(first: Sequence[Crossing], second: Sequence[Crossing], one: Crossing, other: Crossing) -> bool:
@@ -89,11 +98,10 @@ def _told_apart(first: Sequence[Crossing], second: Sequence[Crossing], one: Cros
 
 
 def _seen_by_one_camera(one: Crossing, other: Crossing) -> Collection[tuple[Sighting, Sighting]]:
-    return [(a, b) for a in one.sightings for b in other.sightings if a[6] == b[6]]
+    return [(a, b) for a in one.sightings for b in other.sightings if a[LINE] == b[LINE]]
 
 
 def _same_spot(one: Sighting, other: Sighting) -> bool:
-    _, _, _, entered, _, seconds, _, _, position, breadth = one
-    _, _, _, other_entered, _, other_seconds, _, _, other_position, other_breadth = other
-    delay = abs(entered + seconds - other_entered - other_seconds)
-    return delay < HEADWAY_SECONDS and abs(position - other_position) < SAME_SPOT * min(breadth, other_breadth)
+    delay = abs(one[ENTERED] + one[SECONDS] - other[ENTERED] - other[SECONDS])
+    distance = abs(one[POSITION] - other[POSITION])
+    return delay < HEADWAY_SECONDS and distance < SAME_SPOT * min(one[BREADTH], other[BREADTH])

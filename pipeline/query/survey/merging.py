@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 from operator import attrgetter
 
-from pipeline.query.survey.sightings import Crossing, Sighting
+from pipeline.query.survey.sightings import (
+    DIRECTION,
+    ENTERED,
+    LEFT,
+    LINE,
+    SECONDS,
+    TRACKLET,
+    Crossing,
+    Sighting,
+)
 from pipeline.query.survey.ways import TOGETHER_SECONDS, SharedLines
 from pipeline.values.defaults import REJOIN_SECONDS
 
@@ -13,9 +22,9 @@ _ORDER = attrgetter("time", "line")
 def merge_sightings(sightings: Iterable[Sighting], shared: SharedLines) -> list[Crossing]:
     """In order of time. Sightings of lines that were not asked about are passed over."""
     seen = [
-        Crossing(sighting[3] + sighting[5], *way, (sighting,))
+        Crossing(sighting[ENTERED] + sighting[SECONDS], *way, (sighting,))
         for sighting in sightings
-        if (way := shared.ways.get((sighting[6], sighting[7])))
+        if (way := shared.ways.get((sighting[LINE], sighting[DIRECTION])))
     ]
     if len(seen) < 2:
         return seen
@@ -33,11 +42,11 @@ def merge_sightings(sightings: Iterable[Sighting], shared: SharedLines) -> list[
 
 def _repeats(known: Crossing, later: Crossing, nothing_between: bool) -> bool:
     """Whether `later` is another tracklet's sight of the crossing that is `known`."""
-    _, _, tracklet, entered, *_ = later.sightings[0]
+    tracklet, entered = later.sightings[0][TRACKLET], later.sightings[0][ENTERED]
     if later.direction != known.direction or tracklet in known.tracklets:
         return False
     if later.time - known.time <= TOGETHER_SECONDS:
         return True
     # One that waits on the line can be past it for one camera minutes before it is for the other.
-    followed_until = max(sighting[4] for sighting in known.sightings)
+    followed_until = max(sighting[LEFT] for sighting in known.sightings)
     return nothing_between and entered <= followed_until + REJOIN_SECONDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import sqlalchemy as sa
 
@@ -16,8 +16,18 @@ if TYPE_CHECKING:
     from pipeline.counting.crossings import TrackletCrossing
 
 Sighting: TypeAlias = tuple[int, str | None, int, float, float, float, int, Way, float, float]
-"""The vehicle and its class; the tracklet, with the Unix times at which it entered and left; and the crossing's
-seconds since that entry, line id, direction, position and breadth. A plain tuple: a day has hundreds of thousands."""
+"""A plain tuple, since a day has hundreds of thousands. Its fields are these."""
+
+VEHICLE: Final = 0
+CLASS: Final = 1
+TRACKLET: Final = 2
+ENTERED: Final = 3  # Unix seconds
+LEFT: Final = 4
+SECONDS: Final = 5  # since the tracklet entered; this and the rest are as in the table `crossings`
+LINE: Final = 6
+DIRECTION: Final = 7
+POSITION: Final = 8
+BREADTH: Final = 9
 
 Select: TypeAlias = sa.Select[*tuple[Any, ...]]
 
@@ -36,7 +46,7 @@ class Crossing:
     @property
     def tracklets(self) -> list[int]:
         """Those that showed it."""
-        return [sighting[2] for sighting in self.sightings]
+        return [sighting[TRACKLET] for sighting in self.sightings]
 
 
 def select_tracklets(*wanted: sa.ColumnElement[bool]) -> Select:
@@ -57,7 +67,7 @@ def draft_sightings(connection: sa.Connection, tracklets: Select, drafts: Mappin
     found: list[Sighting] = []
     for camera in sorted({line.camera for line in drafts}):
         query = tracklets.where(unindexed(s.tracklets.c.camera_id == camera), MOVED)
-        rows = {row[2]: row for row in connection.execute(query)}
+        rows = {row[TRACKLET]: row for row in connection.execute(query)}
         own = [line for line in drafts if line.camera == camera]
         for crossing in crossings_of(connection, sorted(rows), own):
             found.append(sighting_of(rows[crossing.tracklet], crossing, drafts[crossing.line]))

@@ -14,7 +14,16 @@ from pipeline.query.scope import Scope
 from pipeline.query.survey.doubles import join_doubles
 from pipeline.query.survey.hidden import hidden_sightings
 from pipeline.query.survey.merging import merge_sightings
-from pipeline.query.survey.sightings import Crossing, Sighting, draft_sightings, select_tracklets, with_crossings
+from pipeline.query.survey.sightings import (
+    BREADTH,
+    CLASS,
+    VEHICLE,
+    Crossing,
+    Sighting,
+    draft_sightings,
+    select_tracklets,
+    with_crossings,
+)
 from pipeline.query.survey.ways import TOGETHER_SECONDS, compare_lines
 from pipeline.store import schema as s
 from pipeline.store.rows import plain_rows, unindexed
@@ -22,7 +31,6 @@ from pipeline.values.defaults import REJOIN_SECONDS
 from pipeline.values.lines import Line
 
 BATCH = 250  # vehicles read at once: it bounds memory, and larger ones only keep the garbage collector busy
-_BREADTH = itemgetter(9)
 _MARGIN = timedelta(seconds=REJOIN_SECONDS)  # around a period, to take in the doubles of the vehicles within it
 
 Crosser: TypeAlias = tuple[int, str, list[Crossing]]
@@ -42,7 +50,7 @@ def crossing_vehicles(connection: sa.Connection, scope: Scope, lines: Mapping[Li
     drafts = {line: id for line, id in lines.items() if id < 0}
     drafted = draft_sightings(connection, tracklets.where(*on_the_road), drafts)
     shared = compare_lines(connection, lines, drafted)
-    drafted_by_vehicle = _by_vehicle(drafted)
+    unstored = _by_vehicle([*drafted, *hidden_sightings(connection, tracklets.where(*on_the_road), lines)])
 
     first_seen = s.vehicles.c.first_seen
     extent = sa.select(sa.func.min(first_seen), sa.func.max(first_seen)).where(*on_the_road)
@@ -55,23 +63,23 @@ def crossing_vehicles(connection: sa.Connection, scope: Scope, lines: Mapping[Li
         end = connection.scalar(later.offset(BATCH - 1 + 4 * len(held)).limit(1))
         batch = [first_seen >= start, first_seen < end if end else first_seen <= last, in_scope]
         found = _by_vehicle(plain_rows(connection, with_crossings(tracklets).where(*batch)))
-        for sighting in hidden_sightings(connection, tracklets.where(*batch), lines):
-            found[sighting[0]].append(sighting)
-        for id in connection.scalars(sa.select(s.vehicles.c.id).where(*batch)) if drafted else ():
-            found[id] += drafted_by_vehicle.pop(id, ())
+        for id in connection.scalars(sa.select(s.vehicles.c.id).where(*batch)).all() if unstored else ():
+            if id in unstored:
+                found[id] += unstored.pop(id)
         vehicles = held + [crossings for own in found.values() if (crossings := merge_sightings(own, shared))]
-        held, start, complete_until = [], end, end.timestamp() - TOGETHER_SECONDS if end else math.inf
+        held, start = [], end
+        complete_until = end.timestamp() - TOGETHER_SECONDS if end else math.inf
         for crossings in join_doubles(connection, vehicles, shared):
             if crossings[-1].time > complete_until:  # its double may be in the next batch
                 held.append(crossings)
                 continue
-            whole = max(crossings[0].sightings, key=_BREADTH)  # of two boxes, the smaller is a cab or a load
-            if whole[1]:
-                yield whole[0], whole[1], crossings
+            whole = max(crossings[0].sightings, key=itemgetter(BREADTH))  # a smaller box is its cab or its load
+            if whole[CLASS]:
+                yield whole[VEHICLE], whole[CLASS], crossings
 
 
 def _by_vehicle(sightings: Iterable[Sighting]) -> defaultdict[int, list[Sighting]]:
     grouped = defaultdict(list)
     for sighting in sightings:
-        grouped[sighting[0]].append(sighting)
+        grouped[sighting[VEHICLE]].append(sighting)
     return grouped

@@ -7,7 +7,12 @@ from itertools import permutations
 
 import sqlalchemy as sa
 
-from pipeline.query.survey.sightings import Sighting, select_tracklets, with_crossings
+from pipeline.query.survey.sightings import (
+    LINE,
+    Sighting,
+    select_tracklets,
+    with_crossings,
+)
 from pipeline.store import schema as s
 from pipeline.store.rows import plain_rows
 from pipeline.values.lines import Line, Way
@@ -43,7 +48,7 @@ def compare_lines(connection: sa.Connection, lines: Mapping[Line, int], drafted:
         for line, sign in _signs(same, alike, opposed).items():
             for own, shown in zip(line.ways, same[0].ways[::sign], strict=True):
                 ways[lines[line], own] = name, shown
-    seen = Counter(sighting[6] for sighting in sample)
+    seen = Counter(sighting[LINE] for sighting in sample)
     together = {frozenset((lines[a], lines[b])): number for (a, b), number in (alike + opposed).items()}
     same_traffic = {ids for ids, number in together.items() if number >= SAME_TRAFFIC * min(seen[id] for id in ids)}
     return SharedLines(ways, same_traffic)
