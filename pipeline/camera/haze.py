@@ -11,7 +11,7 @@ import numpy as np
 from reid.runtime import Image
 
 DARK_PERCENT = 3  # of a street's pixels would be black in clear air: tyres, windows and shade
-DARKEST_PERCENT = 0.2
+DARKEST_PERCENT = 1  # a caption's outline and a mask's blurred edge are less
 SHADE_LEVELS = 30  # a veil lies this near the very darkest, and this far below the median; else it is just bare road
 BORDER_LEVEL = 12  # of 255: what is darker is a mask or a border, which no light falls on
 CLEAR_LEVEL = 48  # removing a veil thinner than this changed nothing on street clips

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import supervision as sv
 
@@ -15,7 +14,7 @@ from pipeline.camera.layout import Layout, choose_layout
 from pipeline.camera.merging import Merger
 from pipeline.camera.motion_gate import MotionGate, Picture
 from pipeline.camera.pace import RELAXED_FPS, Examined, Pace
-from pipeline.camera.probes import PROBE_SIZE, probes
+from pipeline.camera.probes import PROBE_SIZE, Probing, probes
 from pipeline.camera.stabiliser import Stabiliser
 from pipeline.camera.traffic_map import TrafficMap
 from pipeline.camera.view import Pane, View, extent
@@ -27,10 +26,8 @@ from reid.runtime import Image
 
 REFRESH_SECONDS = 5.0  # the whole picture is examined this often all the same; on street clips 2 s was no better
 HAZE_SIZE = 192, 108  # of the picture on which haze is measured
-FEW_SPOTS = 60  # until the map has this many, it is brought up to date every second, and not only at a refresh
-MAX_PROBES = 24  # in one review
-EAGER_REVIEWS, EAGER_MISSES = 4, 4  # the first reviews go on until so many probes have found nothing new; later, one
-NEWS = 1.2, 1000  # a layout is chosen again once the sightings have grown by this factor, or by this number
+FEW_SPOTS = 60  # until the map has this many, it is reviewed every second, and not only at each refresh
+NEWS = 1.25, 1000  # a layout is chosen again once the sightings have grown by this factor, or by this number
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,7 @@ class Scene:
     chosen_at: int = 0
     """The count of sightings."""
     reviews: int = 0
+    probing: Probing = field(default_factory=Probing)
     pace: Pace = field(default_factory=Pace)
     landmarks: Landmarks = field(default_factory=Landmarks)
 
@@ -141,28 +139,29 @@ class Scanner:
         scene, traffic, self._unlearned = self.scene, self.scene.traffic, []
         for frame in frames:
             traffic = traffic.including(frame.vehicles, last.frame.size)
-        probed = traffic if self._camera.detector_size else self._probe(last, traffic)
-        self.scene = replace(scene, traffic=probed, reviews=scene.reviews + 1, pace=scene.pace.after(frames))
+        probed, probing = self._probe(last, traffic)
+        self.scene = replace(
+            scene, traffic=probed, reviews=scene.reviews + 1, probing=probing, pace=scene.pace.after(frames)
+        )
         if self._camera.detector_size:
             return
-        if len(probed) > len(traffic) or probed.sightings > min(NEWS[0] * scene.chosen_at, NEWS[1] + scene.chosen_at):
+        is_due = probed.sightings > min(NEWS[0] * scene.chosen_at, NEWS[1] + scene.chosen_at)
+        if probed.discovered > traffic.discovered or is_due:
             layout = choose_layout(probed, last.view, self._detector, scene.layout)
             self.scene = replace(self.scene, layout=layout, chosen_at=probed.sightings)
 
-    def _probe(self, last: PendingDetections, traffic: TrafficMap) -> TrafficMap:
-        if self._before is None:
-            return traffic
+    def _probe(self, last: PendingDetections, traffic: TrafficMap) -> tuple[TrafficMap, Probing]:
+        if self._before is None or self._camera.detector_size:
+            return traffic, self.scene.probing
+
+        def detect(pane: Pane) -> sv.Detections:
+            gates = [MotionGate(pane, self._detector)]
+            return self._detect(last.view, gates, self._pictures(last.frame, gates), None, afresh=True)()
+
         changed, layout = changed_cells(last.thumbnail, self._before), self.scene.layout
         size = self._detector.input_size(*PROBE_SIZE, max(PROBE_SIZE)) if self._detector.any_size else layout[0].size
-        misses = EAGER_MISSES if self.scene.reviews < EAGER_REVIEWS else 1
-        for pane in islice(probes(changed, last.vehicles(), layout, last.view, size, self.scene.reviews), MAX_PROBES):
-            gates = [MotionGate(pane, self._detector)]
-            found = self._detect(last.view, gates, self._pictures(last.frame, gates), None, afresh=True)()
-            known, traffic = traffic, traffic.including(found, last.frame.size)
-            misses -= len(traffic) <= len(known)
-            if not misses:
-                break
-        return traffic
+        panes = probes(changed, last.vehicles(), layout, last.view, size, self.scene.reviews)
+        return self.scene.probing.search(map(detect, panes), traffic, last.frame.size)
 
 
 def _crossed(before: Frame, frame: Frame, seconds: float) -> bool:

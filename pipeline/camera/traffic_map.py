@@ -22,6 +22,8 @@ class TrafficMap:
     spots: SavedArray = field(default_factory=lambda: np.empty((0, 5)))
     """Xyxy in fractions of the frame, and the count of `sightings` when last visited."""
     sightings: int = 0
+    discovered: int = 0
+    """Spots, including those that are forgotten."""
 
     def __len__(self) -> int:
         return len(self.spots)
@@ -42,4 +44,5 @@ class TrafficMap:
         same = sv.box_iou_batch(new[:, :4], spots[:, :4]) > SAME_SPOT_IOU
         spots[same.any(axis=0), 4] = sightings
         spots = np.vstack([spots[spots[:, 4] > sightings - MEMORY_SIGHTINGS], new[~same.any(axis=1)]])
-        return type(self)(spots[spots[:, 4].argsort(kind="stable")[-MAX_SPOTS:]], sightings)
+        discovered = self.discovered + int((~same.any(axis=1)).sum())
+        return type(self)(spots[spots[:, 4].argsort(kind="stable")[-MAX_SPOTS:]], sightings, discovered)

@@ -25,6 +25,10 @@ class Pane(NamedTuple):
         width, height = extent(self.window)
         return float(np.sqrt(self.size[0] * self.size[1] / (width * height)))
 
+    def holds(self, x: float, y: float) -> bool:
+        left, top, right, bottom = self.window
+        return left <= x <= right and top <= y <= bottom
+
 
 def extent(window: Window) -> tuple[int, int]:
     """Width and height."""
