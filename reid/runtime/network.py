@@ -48,13 +48,11 @@ class Network:
 
 @dataclass(frozen=True)
 class Cut:
-    """Part of a picture, still to be cut out and stretched to the network's input."""
+    """A picture, or a slice of one, still to be stretched to the network's input."""
 
     image: Image
     size: tuple[int, int]
     """The width and height to stretch it to."""
-    window: Window | None = None
-    """None for the whole picture."""
 
 
 class Runner(ABC):

@@ -16,9 +16,8 @@ MAX_BATCH = 32  # images; 32 detector frames in half precision fit a 4 GB card
 
 @dataclass(eq=False)
 class _Job:
-    rows: Tensor
-    """The rows of the picture that are wanted, as bytes that are ready to cross: (height, width, 3)."""
-    columns: slice
+    pixels: Tensor
+    """Bytes that are ready to cross: (height, width, 3)."""
     size: tuple[int, int]
     """The height and width of the network's input."""
     result: Future[Floats] = field(default_factory=Future)
@@ -49,11 +48,9 @@ class TorchRunner(Runner):
 
     def _stage(self, cut: Cut) -> _Job:
         """Copy to pinned memory on the caller's thread, so that the one that feeds the device touches no pixel."""
-        left, top, right, bottom = cut.window or (None,) * 4
-        rows = cut.image[top:bottom]
-        staged = torch.empty(rows.shape, dtype=torch.uint8, pin_memory=self._cuda)
-        staged.numpy()[:] = rows
-        return _Job(staged, slice(left, right), cut.size[::-1])
+        staged = torch.empty(cut.image.shape, dtype=torch.uint8, pin_memory=self._cuda)
+        staged.numpy()[:] = cut.image
+        return _Job(staged, cut.size[::-1])
 
     def _run_next_batch(self) -> None:
         with self._lock:
@@ -85,7 +82,7 @@ class TorchRunner(Runner):
 
     def _upload(self, job: _Job) -> Tensor:
         """(1, 3, H, W) on the device. Pictures are scaled one by one, so that only one is ever there at full size."""
-        picture = job.rows.to(self._device, non_blocking=True)[None, :, job.columns].permute(0, 3, 1, 2).float()
+        picture = job.pixels.to(self._device, non_blocking=True)[None].permute(0, 3, 1, 2).float()
         if picture.shape[2:] == job.size:
             return picture
         scaled: Tensor = interpolate(picture, job.size, mode="bilinear", antialias=True)

@@ -52,7 +52,7 @@ def test_frames_that_wait_are_batched_by_size_and_each_gets_its_own_result(busy)
     assert sorted(module.batches[1:]) == [(3, 8), (5, 6), (MAX_BATCH, 8)]
 
 
-def test_windows_of_different_frames_are_cut_on_the_device_and_share_a_batch(busy):
+def test_windows_of_different_frames_are_scaled_on_the_device_and_share_a_batch(busy):
     runner, module = busy
     random, expected, results = np.random.default_rng(0), [], []
     for _ in range(20):
@@ -60,7 +60,7 @@ def test_windows_of_different_frames_are_cut_on_the_device_and_share_a_batch(bus
         (left, right), (top, bottom) = (np.sort(random.choice(n + 1, 2, replace=False)) for n in picture.shape[1::-1])
         picture[top:bottom, left:right] = colour
         expected.append(colour)
-        results.append(runner.submit(Cut(picture, (16, 8), (left, top, right, bottom))))
+        results.append(runner.submit(Cut(picture[top:bottom, left:right], (16, 8))))
     module.go.set()
     assert np.array([result.result() for result in results]) == pytest.approx(np.array(expected), abs=0.01)
     assert module.batches[1:] == [(20, 16)]
