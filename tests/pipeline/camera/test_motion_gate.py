@@ -14,6 +14,7 @@ from pipeline.camera.scanner import Scanner
 from pipeline.config import Camera
 from pipeline.demo.scene import VIEWPOINTS, film, traffic
 from pipeline.video.frame import Frame
+from reid.runtime import openvino_runner
 from tests.footage import BrightBoxes
 
 LOWER_RIGHT = (0.3, 0.4), (1, 0.4), (1, 1), (0.3, 1)
@@ -70,3 +71,12 @@ def test_a_detector_whose_size_is_no_multiple_of_a_cell_is_given_all_of_each_fra
             picture = av.VideoFrame.from_ndarray(np.full((90, 160, 3), 40 * number, np.uint8), "rgb24")
             scanner.examine(Frame(picture, number, number / 5))
     assert [call.args[0].shape for call in submit.call_args_list] == [(300, 300, 3)] * 2
+
+
+def test_a_size_that_has_long_been_unused_is_let_go_and_comes_back_the_same(data, pictures, monkeypatch):
+    monkeypatch.setattr(openvino_runner, "IDLE_SECONDS", 0)
+    runner, image = load_detector(data / "yolo11n.pt", "cpu").runner, pictures[0].to_ndarray(format="rgb24")
+    with mock.patch.object(runner, "_compile", wraps=runner._compile) as compile:
+        results = [runner.submit(image[:128, :width]).result() for width in (128, 128, 192, 128)]
+    assert compile.call_count == 3 and len(runner._requests) == 1
+    np.testing.assert_array_equal(results[3], results[0])
