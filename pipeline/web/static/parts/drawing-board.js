@@ -39,8 +39,8 @@ export function drawingBoard(drawing, { picture, size, isRegion, newName, onChan
     );
     show(shapes, outside, svg("polygon.region", { points: region.join(" ") }), strokes);
     const label = ({ name, ends: [a, b] }) => {
-      const upper = a[1] < b[1] ? a : b;
-      return h("span.label", { style: { ...at(upper), "--along": upper[0] } }, name, h("b", {}, counts.get(name)));
+      const middle = [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+      return h("span.label", { style: { ...at(middle), "--along": middle[0] } }, name, h("b", {}, counts.get(name)));
     };
     show(labels, lines.map(label));
   }

@@ -50,7 +50,7 @@ def test_a_result_takes_its_new_id_when_its_vehicle_is_split(store, url, page):
 def test_a_vehicle_that_the_detector_missed_is_boxed_by_hand(store, url, page, monkeypatch):
     monkeypatch.setattr(photograph, "_detector", lambda *_: box_detector())  # which finds only what is bright
     embedded_traffic(store)
-    street = PIL.Image.new("RGB", (480, 320), "black")
+    street = PIL.Image.new("RGB", (1280, 320), "black")
     street.paste(drawn_car("blue").point(lambda level: level // 3), (300, 200))
     street.save(avif := io.BytesIO(), "avif", speed=10)
     page.goto(f"{url}#/search")
@@ -58,7 +58,7 @@ def test_a_vehicle_that_the_detector_missed_is_boxed_by_hand(store, url, page, m
     expect(page.locator(".notice")).to_contain_text("No vehicle was found")
     expect(page.locator(".card")).to_have_count(0)
 
-    expect(page.locator(".preview img")).to_have_js_property("naturalWidth", 480)
-    drag(page, page.locator(".preview"), (428 / 480, 296 / 320), (300 / 480, 200 / 320))
+    expect(page.locator(".preview img")).to_have_js_property("naturalWidth", 1280)
+    drag(page, page.locator(".preview img"), (428 / 1280, 296 / 320), (300 / 1280, 200 / 320))
     expect(page.locator(".box[aria-pressed=true]")).to_have_attribute("aria-label", "The vehicle at 300,200,428,296")
     expect(page.locator(".card")).to_have_count(3)
