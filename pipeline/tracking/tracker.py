@@ -23,6 +23,7 @@ PATIENCE_SECONDS = 2.0  # unseen for longer, a moving vehicle could be anywhere;
 PARKED_PATIENCE_SECONDS = 30.0  # detectors lose a parked car for long spells as the light changes
 HIDDEN_PATIENCE_SECONDS = 600.0  # behind a bus at its stop, or a queue
 LONGEST_STEP_SECONDS = 1.0  # between examined frames; anything more is a gap in the video
+GAP_STEPS = 1.5  # but where all frames are far apart, the step from one to the next is no gap
 # A moving vehicle whose box should be this far behind another's is waited for longer.
 BEHIND, BEHIND_SECONDS = 0.5, 6.0
 CLEAR = 0.15  # a box that is less hidden shows how its vehicle really looks
@@ -39,6 +40,8 @@ class Tracker:
     time: float = 0.0
     started: int = 0
     aim: SavedArray = field(default_factory=lambda: np.eye(3))
+    steps: tuple[float, float] = (PATIENCE_SECONDS, PATIENCE_SECONDS)
+    """The seconds between the last frames."""
 
     def turn(self, present: Array, size: tuple[int, int]) -> None:
         """Take where the camera points, in fractions of the frame, before the frame's boxes."""
@@ -58,6 +61,7 @@ class Tracker:
         """
         assert found.confidence is not None
         ended = self.expire(time)
+        usual_step, self.steps = min(self.steps), (self.steps[1], time - self.time)
         if not self.tracks and not len(found):
             self.time = time
             return [], ended
@@ -65,7 +69,7 @@ class Tracker:
         measured = motion.measure(xyxy)
         predicted = self._predict(time)
         swatches = np.asarray(found.data.get(appearance.KEY, np.zeros((len(found), appearance.LENGTH))))
-        likeness = self._likeness(swatches, time)
+        likeness = self._likeness(swatches, time, usual_step)
         likeness[turned_back(self.tracks, xyxy, size, time)] = -np.inf
         rows, columns = self._pair(predicted, measured, found.confidence, likeness, time - self.time)
         corrected = motion.correct(predicted[rows], measured[columns])
@@ -118,7 +122,7 @@ class Tracker:
         seconds[parked] = min(time - self.time, LONGEST_STEP_SECONDS)
         return motion.predict(states, seconds)
 
-    def _likeness(self, swatches: Array, time: float) -> Array:
+    def _likeness(self, swatches: Array, time: float, usual_step: float) -> Array:
         """(tracks, boxes): the log odds, by its looks, that each box shows each track's vehicle."""
         if not self.tracks or not len(swatches):
             return np.zeros((len(self.tracks), len(swatches)))
@@ -126,7 +130,7 @@ class Tracker:
         seconds = np.array([time - track.last_seen for track in self.tracks])
         odds = appearance.log_odds(levels, seconds[:, None])
         # After a long gap, a parked vehicle takes only the box most like it. A moving one must be rejoined.
-        for row in np.flatnonzero(seconds > LONG_GAP_SECONDS):
+        for row in np.flatnonzero(seconds > max(LONG_GAP_SECONDS, GAP_STEPS * usual_step)):
             track = self.tracks[row]
             limit = min(levels[row].min(), appearance.unlike_levels(track.parked, seconds[row]))
             odds[row, (levels[row] > limit) | (not track.parked)] = -np.inf

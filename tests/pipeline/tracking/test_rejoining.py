@@ -65,6 +65,10 @@ def test_a_gap_in_the_video_joins_no_two_vehicles(speed, after, expected):
     assert follow(scene, steps(0, 4) + steps(6.7, 10)) == expected
 
 
+def test_frames_that_are_always_far_apart_are_no_gaps():
+    assert follow(lambda time: [car("red", 100 + 15 * (time - 100))], np.arange(100, 120, 2.0).tolist()) == [["red"]]
+
+
 def test_a_sudden_change_of_light_breaks_no_track():
     assert follow(lambda time: [car("white" if time < 3 else "black", 600)], steps(0, 6)) == [["black", "white"]]
 
@@ -72,6 +76,6 @@ def test_a_sudden_change_of_light_breaks_no_track():
 def test_a_tracker_that_was_saved_without_swatches_carries_on():
     tracker, adapter = Tracker(), TypeAdapter(Tracker)
     follow(lambda time: [car("red", 100 + 50 * time), BUS], steps(0, 3), tracker)
-    newer = {"aim": True, "tracks": {"__all__": {"swatches", "origin", "reported"}}}
+    newer = {"aim": True, "steps": True, "tracks": {"__all__": {"swatches", "origin", "reported"}}}
     restored = adapter.validate_json(adapter.dump_json(tracker, exclude=newer))
     assert follow(lambda time: [car("red", 100 + 50 * time), BUS], steps(3, 6), restored) == [["bus"], ["red"]]
