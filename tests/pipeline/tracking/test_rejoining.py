@@ -66,7 +66,7 @@ def test_a_gap_in_the_video_joins_no_two_vehicles(speed, after, expected):
 
 
 def test_frames_that_are_always_far_apart_are_no_gaps():
-    assert follow(lambda time: [car("red", 100 + 15 * (time - 100))], np.arange(100, 120, 2.0).tolist()) == [["red"]]
+    assert follow(lambda time: [car("red", 100 + 15 * (time - 100))], np.arange(100, 120, 1.25).tolist()) == [["red"]]
 
 
 def test_a_sudden_change_of_light_breaks_no_track():
