@@ -17,7 +17,7 @@ from reid.runtime import Floats, Image, Window
 
 CELL = 8  # pixels a side: their mean is free of sensor noise, and the smallest detectable vehicle still shows in it
 STILL_LEVELS = 8  # of 255: a cell that differs by less has not changed
-MARGIN_CELLS = 4  # around a change, for the rest of the vehicle and for the road that makes it recognisable
+MARGIN_CELLS = 3  # around a change, for the rest of the vehicle and for the road that makes it recognisable
 # Width and height, cheapest first: square, or wide as most vehicles are. They are few, because each is compiled.
 TILE_SIZES = (128, 128), (192, 128), (192, 192), (256, 192), (256, 256), (384, 256), (320, 320), (448, 320)
 CALL_PIXELS = 8000  # the fixed cost of one more call to the network, as pixels
