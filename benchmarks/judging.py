@@ -1,8 +1,9 @@
 """Running matchers on simulated traffic, and judging them against its truth."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import combinations
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
@@ -13,6 +14,7 @@ from pipeline.matching.chains import Constraints, build_chains
 from pipeline.matching.hindsight import match_with_hindsight
 from pipeline.matching.matcher import Matcher, hindsight_pace
 from pipeline.matching.priors import HORIZON_SECONDS
+from pipeline.matching.solving import Parts
 from pipeline.matching.spans import TrackletSpan
 from pipeline.matching.values import Decision, Layout, TrackletFeatures
 from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
@@ -26,11 +28,11 @@ def match_live(tracklets: Sequence[TrackletFeatures], layout: Layout) -> list[De
 
 
 def match_afterwards(
-    tracklets: Sequence[TrackletFeatures], layout: Layout, without: Iterable[str] = ()
+    tracklets: Sequence[TrackletFeatures], layout: Layout, parts: Parts | None = None
 ) -> list[Decision]:
     """The decisions of a rematch."""
     batches = match_with_hindsight(
-        Matcher(layout, DEFAULT_MIN_PROBABILITY, hindsight_pace(len(layout.locations)), without),
+        Matcher(layout, DEFAULT_MIN_PROBABILITY, hindsight_pace(len(layout.locations)), parts=parts),
         lambda: [sorted(tracklets, key=lambda s: s.start)],
     )
     return [decision for batch in batches for decision in batch]
@@ -54,6 +56,19 @@ def identity_errors(traffic: Traffic, decisions: Collection[Decision]) -> int:
     return len(traffic.tracklets) - int(
         table[min_weight_full_bipartite_matching(table, maximize=True)].sum() - len(chains)
     )
+
+
+def joined_pairs(traffic: Traffic, decisions: Collection[Decision]) -> tuple[int, int, int]:
+    """Of pairs of tracklets in different cameras: the rightly joined, the wrongly joined, and the true."""
+    camera = {tracklet.id: tracklet.camera for tracklet in traffic.tracklets}
+    vehicles = defaultdict(list)
+    for id, vehicle in traffic.vehicle_of.items():
+        vehicles[vehicle].append(id)
+    found, true = (
+        {frozenset(pair) for ids in groups for pair in combinations(ids, 2) if camera[pair[0]] != camera[pair[1]]}
+        for groups in (journeys(traffic.tracklets, decisions), vehicles.values())
+    )
+    return len(found & true), len(found - true), len(true)
 
 
 def best_threshold_errors(traffic: Traffic, remove_camera_means: bool = False) -> int:

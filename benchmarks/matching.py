@@ -10,11 +10,33 @@ import numpy as np
 
 from benchmarks.judging import best_threshold_errors, identity_errors, match_afterwards, match_live, share_right
 from benchmarks.simulator import EPOCH, Jam, Scenario, Traffic, simulate
+from pipeline.matching.arrays import Floats, Ints
+from pipeline.matching.assignment import joint_probabilities
+from pipeline.matching.evidence import SOURCES
 from pipeline.matching.links import summarise_link
+from pipeline.matching.solving import Parts
 from pipeline.matching.values import Decision
+from pipeline.matching.view_bias import ViewBias
 
 SEEDS = (1, 2, 3)
-LEFT_OUT = ("appearance", "route", "direction", "rejoining", "class", "bias", "quality", "commonness", "joint")
+
+
+class NoBias(ViewBias):
+    """Takes all cameras and sides for one."""
+
+    def learn(self, cameras: Ints, headings: Floats, vectors: Floats) -> None:
+        super().learn(0 * cameras, 0 * headings, vectors)
+
+    def correct(self, cameras: Ints, headings: Floats, vectors: Floats) -> Floats:
+        return super().correct(0 * cameras, 0 * headings, vectors)
+
+
+def fewer_parts() -> dict[str, Parts]:
+    """The matcher without each of its parts. The simulator has no colours."""
+    names = [source.name for source in SOURCES if source.name != "colour"]
+    parts = {name: Parts(sources=tuple(source for source in SOURCES if source.name != name)) for name in names}
+    each_alone = Parts(assign=lambda _, later, log_odds: joint_probabilities(np.arange(len(later)), later, log_odds))
+    return parts | {"removing the views' bias": Parts(bias=NoBias), "joint assignment": each_alone}
 
 
 def accuracy() -> None:
@@ -31,9 +53,9 @@ def accuracy() -> None:
             print(f"    given {low} to {high}: {np.average(shares, weights=counts):.1%} of {sum(counts)} are right")
     located = sum(identity_errors(t, match_afterwards(t.tracklets, t.layout(located=True))) for t in traffics)
     print(f"  hindsight, with locations: {located}")
-    for source in LEFT_OUT:
-        errors = sum(identity_errors(t, match_afterwards(t.tracklets, t.layout(), [source])) for t in traffics)
-        print(f"  hindsight, without {source}: {errors}")
+    for name, parts in fewer_parts().items():
+        errors = sum(identity_errors(t, match_afterwards(t.tracklets, t.layout(), parts)) for t in traffics)
+        print(f"  hindsight, without {name}: {errors}")
 
 
 def slow_trips(traffic: Traffic, decisions: Sequence[Decision], jam: Jam) -> tuple[float, float]:

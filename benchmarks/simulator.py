@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -72,6 +72,8 @@ class Traffic:
     """Every drive between neighbouring cameras, seen or not, by the cameras' clocks."""
     locations: dict[str, tuple[float, float]]
     jammed: tuple[str, str]
+    early: Sequence[TrackletFeatures] = ()
+    """Reports of vehicles that were still in view, under the ids that they have in the end."""
 
     def layout(self, located: bool = False) -> Layout:
         """The site as a user would describe it: no links, and locations only if `located`."""
@@ -80,22 +82,16 @@ class Traffic:
 
 def simulate(scenario: Scenario) -> Traffic:
     """The same scenario always gives the same traffic."""
-    world = _World(scenario)
+    world = World(scenario)
     arrivals = scenario.seconds * scenario.cameras * (1 - scenario.carries_on) / scenario.gap_seconds
     for vehicle in range(round(arrivals)):
         world.drive(vehicle)
-    seen = sorted((item for item in world.seen if item[0].end < EPOCH + scenario.seconds), key=lambda s: s[0].reported)
-    degrees = world.places / METRES_PER_DEGREE
-    return Traffic(
-        tracklets=[replace(tracklet, id=id) for id, (tracklet, _) in enumerate(seen, 1)],
-        vehicle_of={id: vehicle for id, (_, vehicle) in enumerate(seen, 1)},
-        trips=world.trips,
-        locations={camera_name(index): (float(north), float(east)) for index, (east, north) in enumerate(degrees)},
-        jammed=(camera_name(world.jammed[0]), camera_name(world.jammed[1])),
-    )
+    return world.traffic()
 
 
-class _World:
+class World:
+    """Cameras on a grid of roads, a population of vehicles, and what the cameras have seen of them."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.random = random = np.random.default_rng(scenario.seed)
@@ -126,13 +122,31 @@ class _World:
         spectrum = np.arange(1, DIMENSION + 1) ** -0.25
         return np.asarray(self.random.normal(size=DIMENSION) * spectrum / np.linalg.norm(spectrum))
 
-    def drive(self, vehicle: int) -> None:
+    def traffic(self) -> Traffic:
+        """All that was seen by the end."""
+        seen = [item for item in self.seen if item[0].end < EPOCH + self.scenario.seconds]
+        seen.sort(key=lambda item: item[0].reported)
+        degrees = self.places / METRES_PER_DEGREE
+        return Traffic(
+            tracklets=[replace(tracklet, id=id) for id, (tracklet, _) in enumerate(seen, 1)],
+            vehicle_of={id: vehicle for id, (_, vehicle) in enumerate(seen, 1)},
+            trips=self.trips,
+            locations={camera_name(index): (float(north), float(east)) for index, (east, north) in enumerate(degrees)},
+            jammed=(camera_name(self.jammed[0]), camera_name(self.jammed[1])),
+        )
+
+    def new_vehicle(self) -> tuple[Vector, int]:
+        """Its look and its class."""
         random, scenario = self.random, self.scenario
         popularity = 1 / np.arange(1, LOOKS + 1)
         in_fleet = random.random() < scenario.fleet_share
         kind = random.integers(FLEETS) if in_fleet else random.choice(LOOKS, p=popularity / popularity.sum())
         shared, vehicle_class = self.looks[kind]
-        look = 0.7 * shared + 0.7 * (self.fleets[kind] if in_fleet else self.direction())
+        return 0.7 * shared + 0.7 * (self.fleets[kind] if in_fleet else self.direction()), vehicle_class
+
+    def drive(self, vehicle: int) -> None:
+        random, scenario = self.random, self.scenario
+        look, vehicle_class = self.new_vehicle()
         camera, previous = int(random.integers(scenario.cameras)), None
         time, pace = random.uniform(0, scenario.seconds), random.lognormal(0, 0.1)
         while time < scenario.seconds:
@@ -200,6 +214,7 @@ class _World:
                 final=True,
                 moved=True,
                 vehicle_class=CLASSES[kind if random.random() < 0.9 else random.integers(2)],
+                colour=None,
                 quality=quality,
                 entry=pose(first),
                 exit=pose(last),

@@ -7,6 +7,7 @@ from .evaluate.cityflow import write_cityflow_site as write_cityflow_site
 from .evaluate.scores import evaluate_tracking as evaluate_tracking
 from .export.formats import export_results as export_results
 from .export.video_errors import MissingFootageError as MissingFootageError
+from .identity.camera_pairs import camera_pairs as camera_pairs
 from .identity.corrections import ConflictError as ConflictError
 from .identity.corrections import correct_class as correct_class
 from .identity.corrections import correct_match as correct_match

@@ -14,21 +14,38 @@ LATEST_MATCHES = 200_000  # bounds the work; on a large site it is still hours o
 
 
 def learned_links(store: Store) -> list[LearnedLink]:
-    """Each pair of cameras that several vehicles were matched between."""
-    before, after = s.tracklets.alias(), s.tracklets.alias()
-    query = (
-        sa.select(before.c.camera_id, after.c.camera_id, s.matches.c.travel_seconds)
-        .join(after, after.c.id == s.matches.c.tracklet_id)
-        .join(before, before.c.id == s.matches.c.predecessor_id)
-        .where(before.c.camera_id != after.c.camera_id, ~s.matches.c.corrected)  # a correction may span a whole day
-        .order_by(after.c.entered_at.desc())
-        .limit(LATEST_MATCHES)
-    )
+    """Each pair of cameras that several vehicles drove between. Corrections teach nothing: one may span a day."""
+    drives = latest_pairs(s.candidates.c.predecessor_id)
+    query = sa.select(*drives.c["origin", "destination", "left_at", "entered_at"]).order_by(drives.c.entered_at)
     routes = defaultdict(list)
     with store.reading() as connection:
-        for origin, destination, seconds in reversed(connection.execute(query).all()):
-            routes[origin, destination].append(seconds)
+        overlapping = {frozenset(pair) for pair in connection.execute(sa.select(*s.overlaps.primary_key))}
+        for origin, destination, left, entered in connection.execute(query):
+            if {origin, destination} not in overlapping:
+                routes[origin, destination].append((entered - left).total_seconds())
     return [summarise_link(*route, seconds) for route, seconds in sorted(routes.items()) if len(seconds) >= LEAST_TRIPS]
+
+
+def latest_pairs(earlier: sa.Column[int]) -> sa.Subquery:
+    """The last pairs in this column's table that the matcher accepted between two cameras, and that still stand."""
+    pairs, before, after = earlier.table.c, s.tracklets.alias(), s.tracklets.alias()
+    ends = (
+        before.c.camera_id.label("origin"),
+        after.c.camera_id.label("destination"),
+        before.c.left_at,
+        after.c.entered_at,
+    )
+    return (
+        sa.select(
+            *ends, after.c.vehicle_id, pairs.probability, pairs.evidence["appearance"].as_float().label("appearance")
+        )
+        .join_from(earlier.table, after, after.c.id == pairs.tracklet_id)
+        .join(before, before.c.id == earlier)
+        .where(pairs.accepted, before.c.camera_id != after.c.camera_id, before.c.vehicle_id == after.c.vehicle_id)
+        .order_by(after.c.entered_at.desc())
+        .limit(LATEST_MATCHES)
+        .subquery()
+    )
 
 
 def as_yaml(links: list[LearnedLink]) -> str:
@@ -42,5 +59,5 @@ def as_yaml(links: list[LearnedLink]) -> str:
         return f"  - {{from: {origin}, to: {destination}, seconds: {list(link.seconds)}}}  # {seen}"
 
     if not links:
-        return f"links: []  # no pair of cameras has {LEAST_TRIPS} matches yet"
+        return f"links: []  # no road between two views has {LEAST_TRIPS} matches yet"
     return "\n".join(["links:", *map(line, links)])

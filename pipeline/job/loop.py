@@ -47,7 +47,7 @@ def track(
         beside.enter_context(posting_events(store, site.webhook, stop))
         workers.prepare(plan.workloads)
         report, health_log = plan.report, HealthLog(plan.report)
-        recorder = Recorder(store, lock, site, plan, embedder)
+        recorder = Recorder(store, lock, site, plan, embedder, stop)
         writer = SpoolingWriter(recorder.record, recorder.recover, plan.spool, stop)
 
         with closing(workers.follow(stop)) as cameras:

@@ -17,6 +17,7 @@ from detectors import load_detector
 from pipeline.config import Camera, Site
 from pipeline.job.planning import MAX_PROBES, doubt_about_start
 from pipeline.job.receiver import Receiver
+from pipeline.matching.priors import HORIZON_SECONDS
 from pipeline.store.lock import check_database
 from pipeline.values.escaping import file_name
 from pipeline.values.times import utc
@@ -35,7 +36,6 @@ SAMPLE_SECONDS = 2.0  # of each camera's video
 PATIENCE_SECONDS = 90.0  # for a live camera's first picture: keyframes can be a minute apart
 SLOW_FPS = 3.0  # below this the tracker loses vehicles at town speeds
 BLANK_LEVELS = 2.0  # a picture whose standard deviation is less shows nothing
-APART_SECONDS = 3600.0  # recordings further apart than this were probably given wrong starts
 
 
 @dataclass
@@ -56,11 +56,12 @@ def check_site(site: Site, out: str | Path) -> list[Finding]:
     """Open everything that a run would, and save a frame of each camera in the folder `out`. No database is changed."""
     with ThreadPoolExecutor(MAX_PROBES) as pool:
         cameras = list(pool.map(lambda camera: _check_camera(camera, site, Path(out)), site.cameras))
+    longest_trip = max([HORIZON_SECONDS, *(link.seconds[1] for link in site.links)])
     recorded = [(finding, finding.span) for finding in cameras if finding.span]
     for finding, (start, end) in recorded:
         others = (span for other, span in recorded if other is not finding)
-        if recorded[1:] and all(max(start - last, first - end) > APART_SECONDS for first, last in others):
-            finding.warnings.append("no other camera's recordings are within an hour of these. Check `start:`")
+        if recorded[1:] and all(max(start - last, first - end) > longest_trip for first, last in others):
+            finding.warnings.append("no other camera's recordings are near enough in time to match. Check `start:`")
     return [
         *cameras,
         _try("database", lambda: check_database(site.db)),

@@ -102,6 +102,7 @@ def summary(report: Report) -> str:
             lines.append(f"Camera {id}: {', '.join(count(number, noun) for noun, number in lost.items() if number)}.")
         if camera.last_move:
             lines.append(f"Camera {id}: {camera.last_move}.")
+    lines += report.advice
     lines += [f"Failed: {failure}." for failure in report.failures]
     if report.vehicles:
         lines.append(f"Next: python -m pipeline.query vehicles --db {shlex.quote(report.database)}")

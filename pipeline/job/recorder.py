@@ -1,11 +1,13 @@
 """What a run does with the cameras' updates."""
 
 import functools
+import threading
 import time
 from collections.abc import Sequence
 
 from pipeline.camera.stopwatch import Stopwatch
 from pipeline.config import Site
+from pipeline.identity.advice import matching_advice
 from pipeline.identity.online import OnlineMatching
 from pipeline.job.crossing_events import CrossingAnnouncer
 from pipeline.job.planning import Plan
@@ -24,13 +26,18 @@ LOCKED_SECONDS = 1.5  # that a run waits for another writer, before it turns to 
 class Recorder:
     """The site's side of the seam: store, match, then announce crossings."""
 
-    def __init__(self, store: Store, lock: RunLock, site: Site, plan: Plan, embedder: Embedder) -> None:
-        self._store, self._plan, self._embedder = store, plan, embedder
+    def __init__(
+        self, store: Store, lock: RunLock, site: Site, plan: Plan, embedder: Embedder, stop: threading.Event
+    ) -> None:
+        self._store, self._plan, self._embedder, self._stop = store, plan, embedder, stop
         self._upkeep = Upkeep(store, lock, plan.run, plan.report, site.retention_days)
+        live = {id for id, camera in plan.report.cameras.items() if camera.live}
         behind = -min(0, *(camera.clock_offset * camera.live for camera in plan.report.cameras.values()))
-        self._new_matching = functools.partial(OnlineMatching, store, embedder, site.min_probability, behind)
+        self._new_matching = functools.partial(
+            OnlineMatching, store, embedder, site.min_probability, behind, bool(live)
+        )
         self._matching = self._new_matching()
-        self._announcer = CrossingAnnouncer(store, {id for id, camera in plan.report.cameras.items() if camera.live})
+        self._announcer = CrossingAnnouncer(store, live)
         store.patience_seconds = LOCKED_SECONDS
         self._stopwatch, self._began = Stopwatch(), time.perf_counter()
 
@@ -52,11 +59,13 @@ class Recorder:
     def finish(self) -> None:
         report = self._plan.report
         with self._stopwatch("match"):
-            self._matching.finish(hindsight=not report.stopped)
+            self._matching.finish(self._stop.is_set)
+        report.stopped = self._stop.is_set()
         with self._stopwatch("store"):
             self._announcer.finish(everything=not report.stopped)
         if not report.stopped:
             self._upkeep.expire()
+        report.advice = matching_advice(self._store, self._plan.report.cameras.keys())
         self.stop_clock()
         with self._store.writing() as connection:
             report.tracklets, report.vehicles, report.vehicles_in_several_cameras = count_stored(connection)

@@ -133,6 +133,8 @@ class Report:
     vehicles_in_several_cameras: int = 0
     stage_seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """Summed over threads, so together they can exceed `processing_seconds`."""
+    advice: list[str] = field(default_factory=list)
+    """Which clocks are wrong; and if little was matched, the likely cause and what would help."""
     stopped: bool = False
     unsaved: str | None = None
     """Why the database lacks some results. The totals are then unknown."""
@@ -149,12 +151,10 @@ class Report:
 
     @property
     def watermark(self) -> float:
-        """No camera will report anything earlier, unless it is live and far behind."""
+        """No camera will report anything earlier, unless it is far behind, or a recording beside live cameras."""
         held = time.time() - MAX_HOLD_SECONDS
-        return min(
-            max(camera.watermark, held + camera.clock_offset) if camera.live else camera.watermark
-            for camera in self.cameras.values()
-        )
+        live = [max(camera.watermark, held + camera.clock_offset) for camera in self.cameras.values() if camera.live]
+        return min(live or (camera.watermark for camera in self.cameras.values()))
 
     def note(self, updates: Sequence[Update]) -> None:
         """Account for what the cameras sent."""
@@ -182,5 +182,6 @@ class Report:
             "moved": {id: [utc(move).isoformat() for move in camera.moves] for id, camera in self.cameras.items()},
             "models": self.models,
             "failures": self.failures,
+            "advice": self.advice,
             "stopped": self.stopped,
         }

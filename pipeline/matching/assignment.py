@@ -6,22 +6,24 @@ This is belief propagation on the bipartite graph, which is known to converge th
 
 import numpy as np
 
-from pipeline.matching.table import Array
+from pipeline.matching.arrays import Floats, Ints
 
 MAX_LOG_ODDS = 18.0  # keeps a sum less one of its terms accurate
 MAX_ROUNDS, TOLERANCE = 200, 1e-3
 
 
-def joint_probabilities(earlier: Array, later: Array, log_odds: Array) -> Array:
+def joint_probabilities(earlier: Ints, later: Ints, log_odds: Floats) -> Floats:
     """The probability of each pairing (earlier[k], later[k]), whose odds are against both staying unpaired."""
     earlier, later = (np.unique(side, return_inverse=True)[1] for side in (earlier, later))
     odds = np.exp(log_odds.clip(-50, MAX_LOG_ODDS))
-    welcome, probability = np.ones(len(odds)), np.zeros(len(odds))
+    from_later, probability = np.ones(len(odds)), np.zeros(len(odds))
     for _ in range(MAX_ROUNDS):
-        wanted = odds * welcome
-        offer = odds / (1 + np.bincount(earlier, wanted)[earlier] - wanted)
-        offers = 1 + np.bincount(later, offer)[later]
-        welcome, before, probability = 1 / (offers - offer), probability, offer / offers
+        # Each end tells the other what the pairing is worth to it, given its other pairings.
+        wanted = odds * from_later
+        from_earlier = odds / (1 + np.bincount(earlier, wanted)[earlier] - wanted)
+        all_offers = 1 + np.bincount(later, from_earlier)[later]
+        from_later = 1 / (all_offers - from_earlier)
+        before, probability = probability, from_earlier / all_offers
         if np.abs(probability - before).max(initial=0) < TOLERANCE:
             break
     return probability

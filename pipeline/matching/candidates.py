@@ -1,91 +1,92 @@
-"""Which earlier sightings are worth weighing for each new one: by time and road first, then by likeness."""
+"""Which earlier tracklets are worth weighing for each new one. The sources propose, and motion gating culls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import faiss
 import numpy as np
 
-from pipeline.matching.priors import Priors
-from pipeline.matching.table import Array, VectorsOf
+from pipeline.matching.arrays import Ints, Mask
+from pipeline.matching.link_model import LinkModel
+from pipeline.matching.memory import Memory
+from pipeline.matching.table import Trips, make_trips
 from pipeline.values.defaults import REJOIN_SECONDS
 
-BATCH_SECONDS = 30.0  # sightings that start this close together share one search
-ON_LINKS, ELSEWHERE = 10, 5  # candidates kept from the known roads into a camera, and from each search of all cameras
-NEARBY_SECONDS = 150.0
-# A search of all cameras is what finds new roads. On a large site it takes the latest sightings, for a sample of the
-# arrivals, so that its cost is bounded.
-WIDEST, MOST_COMPARISONS = 16_384, 4_000_000
+BATCH_SECONDS = 30.0  # tracklets that start this close together share their searches
+SEEN_TOGETHER_SECONDS = 1.0  # between overlapping cameras, a shorter gap is for their geometry to judge
 
 
 class Search(NamedTuple):
-    """For each of rows `queries`, the `keep` most alike among rows `pool`."""
+    """For each of rows `queries`, the `keep` most alike among rows `pool`. With a pool for each query, all of it."""
 
-    queries: Array
-    pool: Array
+    queries: Ints
+    pool: Ints
     keep: int
 
 
-def plan_searches(rows: Array, links: tuple[Array, Array], priors: Priors) -> Iterator[Search]:
-    """The searches for the open rows. `links` are the learned routes, and the longest time to expect on each."""
-    start, end, camera, moved = (np.ascontiguousarray(rows[name]) for name in ("start", "end", "camera", "moved"))
-    claimed = np.isin(rows["id"], rows["trip"]["predecessor"][rows["claims"]])
-    free, opened = np.flatnonzero(rows["at_hand"] & rows["final"] & ~claimed), np.flatnonzero(rows["open"])
-    roads: list[dict[int, float]] = [{} for _ in range(priors.cameras)]
-    for route, seconds in zip(
-        *(np.concatenate(both).tolist() for both in zip(links, priors.roads, strict=True)), strict=True
-    ):
-        origin, destination = divmod(route, priors.cameras)
-        roads[destination][origin] = max(seconds, roads[destination].get(origin, 0))
+@dataclass(frozen=True)
+class Batch:
+    """Undecided rows that start close together, and the earlier rows that no other has claimed."""
 
-    for batch in np.split(opened, np.flatnonzero(np.diff(start[opened] // BATCH_SECONDS)) + 1):
-        before, first = free[free < batch[-1]], start[batch[0]]
-        travellers = batch[moved[batch]]
-        unexplained = travellers[np.argsort(rows["trip"]["probability"][travellers], kind="stable")]
-        for seconds in (NEARBY_SECONDS, priors.horizon):
-            pool = before[moved[before] & (end[before] > first - seconds)][-WIDEST:]
-            yield Search(unexplained[: MOST_COMPARISONS // (len(pool) + 1)], pool, ELSEWHERE)
-        seen_by = _by_camera(before, camera, priors.cameras)
-        for here, queries in enumerate(_by_camera(batch, camera, priors.cameras)):
-            if len(queries):
-                yield Search(queries, seen_by[here][end[seen_by[here]] > first - REJOIN_SECONDS], ON_LINKS)
-                pool = np.concatenate(
-                    [queries[:0], *(seen_by[o][end[seen_by[o]] > first - s] for o, s in roads[here].items())]
-                )
-                yield Search(queries, pool[moved[pool]], ON_LINKS)
+    start: float
+    later: Ints
+    earlier: Ints
+    later_by_camera: dict[int, Ints]
+    earlier_by_camera: dict[int, Ints]
 
 
-def find_candidates(rows: Array, searches: list[Search], vectors_of: VectorsOf, priors: Priors) -> tuple[Array, Array]:
-    """Pairs of rows that could be one vehicle."""
+def batches(model: LinkModel) -> Iterator[Batch]:
+    """Of all the undecided rows."""
+    rows = model.rows
+    free = np.flatnonzero(rows.has_vector & ~np.isin(rows.id, rows.predecessor[rows.claims]))
+    undecided = np.flatnonzero(rows.undecided)
+    for later in np.split(undecided, np.flatnonzero(np.diff(rows.start[undecided] // BATCH_SECONDS)) + 1):
+        earlier = free[free < later[-1]]
+        yield Batch(rows.start[later[0]], later, earlier, *(_by_camera(some, rows.camera) for some in (later, earlier)))
+
+
+def find_candidates(memory: Memory, model: LinkModel, searches: Iterable[Search]) -> tuple[Ints, Ints]:
+    """The earlier and the later rows of the pairs that the searches find, and that could be one vehicle."""
     faiss.omp_set_num_threads(1)  # the searches are small, and the cores are busy with video
+    rows, searches = memory.rows, [search for search in searches if len(search.queries) and search.pool.size]
+    compared = np.zeros(len(rows), bool)
+    for queries, pool, keep in searches:
+        if pool.shape[-1] > keep:
+            compared[queries] = compared[pool] = True
+    vectors, place = memory.vectors(np.flatnonzero(compared)), np.cumsum(compared) - 1
     pairs = [np.empty(0, int)]
-    used = np.zeros(len(rows), bool)
     for queries, pool, keep in searches:
-        if len(pool) > keep:
-            used[queries] = used[pool] = True
-    vectors, place = vectors_of(np.flatnonzero(used)), np.cumsum(used) - 1
-    for queries, pool, keep in searches:
-        best = np.arange(len(pool))[None]
-        if len(pool) > keep:
-            _, best = faiss.knn(vectors[place[queries]], vectors[place[pool]], keep, faiss.METRIC_INNER_PRODUCT)
-        pairs.append((queries[:, None] * len(rows) + pool[best]).ravel())
+        if pool.shape[-1] > keep:
+            pool = pool[faiss.knn(vectors[place[queries]], vectors[place[pool]], keep, faiss.METRIC_INNER_PRODUCT)[1]]
+        pairs.append((queries[:, None] * len(rows) + pool).ravel())
     later, earlier = np.divmod(np.unique(np.concatenate(pairs)), len(rows))
-    origin, destination = rows["camera"][earlier].astype(int), rows["camera"][later]
-    seconds = rows["start"][later] - rows["end"][earlier]
-    journey = (
-        rows["moved"][earlier] & rows["moved"][later] & priors.possible(origin * priors.cameras + destination, seconds)
-    )
-    journey &= rows["closes"][earlier] & rows["opens"][later]
-    resumes = (seconds > 0) & (journey | (seconds < REJOIN_SECONDS))
-    allowed = (
-        (earlier < later)
-        & (rows["passage"][earlier] != rows["passage"][later])
-        & np.where(origin == destination, resumes, journey)
-    )  # rows are in order of start
+    trips = make_trips(rows, earlier, later, memory.cameras)
+    allowed = (earlier < later) & (rows.passage[earlier] != rows.passage[later])  # rows are in order of start
+    allowed &= could_drive(model, trips) | could_rejoin(model, trips)
     return earlier[allowed], later[allowed]
 
 
-def _by_camera(indices: Array, camera: Array, cameras: int) -> list[Array]:
-    ordered = indices[np.argsort(camera[indices], kind="stable")]
-    bounds = np.searchsorted(camera[ordered], np.arange(cameras + 1)).tolist()
-    return [ordered[bounds[number] : bounds[number + 1]] for number in range(cameras)]
+def could_drive(model: LinkModel, trips: Trips) -> Mask:
+    """Whether a vehicle could have left the one view and come to the other, or back to the same."""
+    rows = model.rows
+    returns = rows.camera[trips.earlier] == rows.camera[trips.later]
+    too_soon = np.where(
+        returns, trips.seconds <= 0, np.isin(trips.route, model.overlapping) & (trips.seconds < SEEN_TOGETHER_SECONDS)
+    )
+    has_left = rows.final[trips.earlier] | (trips.seconds < 0)
+    travels = rows.departs[trips.earlier] & rows.arrives[trips.later] & has_left & ~too_soon
+    return travels & model.priors.possible(trips.route, trips.seconds)
+
+
+def could_rejoin(model: LinkModel, trips: Trips) -> Mask:
+    """Whether the two could be pieces of one track."""
+    rows = model.rows
+    same_camera = rows.camera[trips.earlier] == rows.camera[trips.later]
+    return np.asarray(same_camera & rows.final[trips.earlier] & (trips.seconds > 0) & (trips.seconds < REJOIN_SECONDS))
+
+
+def _by_camera(indices: Ints, cameras: Ints) -> dict[int, Ints]:
+    ordered = indices[np.argsort(cameras[indices], kind="stable")]
+    present, firsts = np.unique(cameras[ordered], return_index=True)
+    return dict(zip(present.tolist(), np.split(ordered, firsts[1:]), strict=False))

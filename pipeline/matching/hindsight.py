@@ -20,6 +20,7 @@ def match_with_hindsight(
     It goes through the period twice: once to learn the links, and once more to use them from the start.
     """
     for learning in (True, False):
+        matcher.rehearsing = learning
         if not learning:
             matcher.rewind()
         matcher.recall(history)

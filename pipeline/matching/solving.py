@@ -1,22 +1,37 @@
-"""Deciding the open sightings together, and learning from the answer, in turns."""
+"""Deciding the undecided tracklets together, and learning from the answer, in turns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.matching import appearance
+from pipeline.matching.arrays import NOBODY, Floats, Ints, Mask, find
 from pipeline.matching.assignment import joint_probabilities
-from pipeline.matching.candidates import find_candidates, plan_searches
-from pipeline.matching.priors import Priors
-from pipeline.matching.rejoining import rejoining_intensity
-from pipeline.matching.table import NOBODY, Array, VectorsOf, journey_labels, make_trips
-from pipeline.matching.traffic import Traffic
-from pipeline.matching.values import Decision
+from pipeline.matching.candidates import batches, could_drive, could_rejoin, find_candidates
+from pipeline.matching.evidence import SOURCES
+from pipeline.matching.evidence.source import Source
+from pipeline.matching.link_model import LinkModel
+from pipeline.matching.memory import Memory
+from pipeline.matching.question import Question
+from pipeline.matching.similarity import compare
+from pipeline.matching.table import Lessons, Rows, Trips
+from pipeline.matching.values import WORTH_KEEPING, Decision, shown_probability
+from pipeline.matching.view_bias import ViewBias
 
-WORTH_KEEPING = 0.02  # a less probable predecessor is not worth a row in the database
 STEADY = 0.1, 0.001  # relative and absolute: once a fresh search moves no probability more, the answer stands
 ROUNDS_PER_SEARCH = 3  # roads that were found in the meantime bring new candidates
+PROOF_TRIPS = 3.0  # other trips that must agree before an unlikely kind of trip is believed
+TAUGHT_BY, TAUGHT_BY_BEST = 0.02, 0.001  # probabilities: when many improbable trips agree, they grow into a link
+IMPOSSIBLE = -50.0  # log odds
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What the matcher is made of."""
+
+    sources: tuple[Source, ...] = SOURCES
+    bias: Callable[[int], ViewBias] = ViewBias
+    assign: Callable[[Ints, Ints, Floats], Floats] = joint_probabilities
 
 
 @dataclass(frozen=True)
@@ -24,107 +39,112 @@ class Policy:
     """How sure to be, and what to rule out."""
 
     min_probability: float
-    different: frozenset[frozenset[int]] = frozenset()
-    without: frozenset[str] = frozenset()
-    """Sources of evidence to leave out, to measure what each is worth."""
+    different: frozenset[frozenset[int]]
+    parts: Parts
 
 
 @dataclass(frozen=True)
-class _Pairings:
-    earlier: Array
-    later: Array
-    trips: Array
-    strangers: Array
-    """The density of strangers at each trip's similarity."""
-    cohort: int
+class _Answer:
+    """Arrays are (trips,)."""
+
+    question: Question
+    evidence: Mapping[str, Floats]
+    rejoins: Mask
+    probability: Floats
 
 
-def solve(
-    rows: Array, vectors_of: VectorsOf, priors: Priors, policy: Policy, now: float, rounds: int
-) -> list[Decision]:
-    """Set the trip of each open row, and return their decisions."""
-    opened = np.flatnonzero(rows["open"])
+def solve(memory: Memory, learn: Callable[[], LinkModel], policy: Policy, rounds: int) -> list[Decision]:
+    """Set the predecessor of each undecided row, and return their decisions. `learn` reads the rows as they stand."""
+    rows = memory.rows
     for round_number in range(rounds):
-        traffic = Traffic(rows, priors, now)
-        if round_number % ROUNDS_PER_SEARCH == 0:
-            pairs = _pairings(rows, vectors_of, traffic, priors, policy)
-        evidence, believable = _weigh(rows, pairs, traffic, priors, "rejoining" not in policy.without)
-        evidence = {source: values for source, values in evidence.items() if source not in policy.without}
-        log_odds = np.sum(list(evidence.values()), axis=0)
-        sides = np.arange(len(log_odds)) if "joint" in policy.without else pairs.earlier
-        pairs.trips["probability"] = joint_probabilities(sides, pairs.later, log_odds)
-        order = np.lexsort((-pairs.trips["probability"], pairs.later))
-        best = order[np.unique(pairs.later[order], return_index=True)[1]]
-        before = rows["trip"]["probability"][opened]
-        rows["trip"]["predecessor"][opened], rows["trip"]["probability"][opened] = NOBODY, 0
-        rows["trip"][pairs.later[best]] = pairs.trips[best]
-        if round_number % ROUNDS_PER_SEARCH == 0 and np.allclose(rows["trip"]["probability"][opened], before, *STEADY):
+        model = learn()
+        if searches := round_number % ROUNDS_PER_SEARCH == 0:
+            trips = _candidates(memory, model, policy)
+        answer = _weigh(Question(model, trips), policy.parts)
+        before = rows.probability[rows.undecided]
+        best = _remember(memory, answer)
+        if searches and np.allclose(rows.probability[rows.undecided], before, *STEADY):
             break
+    return _decisions(rows, answer, best, policy.min_probability)
 
-    decisions = {int(id): Decision(int(id)) for id in rows["id"][opened]}
-    for index in best[pairs.trips["probability"][best] >= WORTH_KEEPING]:
-        id, trip = int(rows["id"][pairs.later[index]]), pairs.trips[index]
-        probability = min(round(float(trip["probability"]), 4), 0.9999)
-        shown = {source: round(float(values[index]), 2) for source, values in evidence.items() if values[index]}
-        accepted = bool(believable[index]) and probability >= policy.min_probability
-        decisions[id] = Decision(id, int(trip["predecessor"]), probability, accepted, shown)
+
+def _candidates(memory: Memory, model: LinkModel, policy: Policy) -> Trips:
+    waiting = list(batches(model))
+    searches = [search for source in policy.parts.sources for search in source.propose(model, waiting)]
+    earlier, later = find_candidates(memory, model, searches)
+    if policy.different:
+        ids = zip(memory.rows.id[earlier].tolist(), memory.rows.id[later].tolist(), strict=True)
+        allowed = np.array([frozenset(pair) not in policy.different for pair in ids], dtype=bool)
+        earlier, later = earlier[allowed], later[allowed]
+    return compare(memory, earlier, later)
+
+
+def _weigh(question: Question, parts: Parts) -> _Answer:
+    model, trips = question.model, question.trips
+    scores = {source: source.score(question) for source in parts.sources}
+
+    def log_odds_as(kind: str, possible: Mask) -> Floats:
+        own = [score for source, score in scores.items() if source.judges in (kind, "both")]
+        return np.where(possible, np.sum(own, axis=0), IMPOSSIBLE)
+
+    drive = log_odds_as("drives", could_drive(model, trips))
+    rejoin = log_odds_as("rejoins", could_rejoin(model, trips) & any(one.judges == "rejoins" for one in scores))
+    rejoins = rejoin > drive
+    counts = {"drives": ~rejoins, "rejoins": rejoins, "both": np.ones_like(rejoins)}
+    evidence = {source.name: score * counts[source.judges] for source, score in scores.items()}
+    log_odds = np.maximum(drive, rejoin) + np.log(_still_free(model.rows)[trips.earlier])
+    return _Answer(question, evidence, rejoins, parts.assign(trips.earlier, trips.later, log_odds))
+
+
+def _still_free(rows: Rows) -> Floats:
+    """(rows,): the probability that none of the tracklets still to come has it, as far as a rehearsal has shown."""
+    to_come = ~rows.has_vector & (rows.start > rows.start[rows.undecided].max())
+    holder = find(rows.id, rows.predecessor[to_come])
+    taken = np.bincount(holder[holder != NOBODY], rows.probability[to_come][holder != NOBODY], len(rows))
+    return np.asarray(1 - taken.clip(max=0.9999))
+
+
+def _remember(memory: Memory, answer: _Answer) -> Ints:
+    """Give each undecided row its likeliest trip, and keep the likely drives. Returns the former's indices."""
+    rows, trips = memory.rows, answer.question.trips
+    likeliest_first = np.lexsort((-answer.probability, trips.later))
+    best = likeliest_first[np.unique(trips.later[likeliest_first], return_index=True)[1]]
+    later = trips.later[best]
+    rows.predecessor[rows.undecided], rows.probability[rows.undecided] = NOBODY, 0
+    rows.predecessor[later], rows.probability[later] = rows.id[trips.earlier[best]], answer.probability[best]
+    rows.weighed |= rows.undecided
+    rows.rejoins[later] = answer.rejoins[best]
+
+    least = np.full(len(trips), TAUGHT_BY)
+    least[best] = TAUGHT_BY_BEST
+    drives = (answer.probability > least) & ~answer.rejoins
+    kernels = answer.question.travel_times.parts[drives]
+    shares = kernels / (kernels.sum(axis=1, keepdims=True) + 1e-30)
+    memory.teach(rows.id[rows.undecided], Lessons.of(rows, trips[drives], answer.probability[drives], shares))
+    return best
+
+
+def _decisions(rows: Rows, answer: _Answer, best: Ints, min_probability: float) -> list[Decision]:
+    question, trips = answer.question, answer.question.trips
+    unproven = _unproven(question) & ~answer.rejoins
+    # The two are also one vehicle if the true predecessor is another tracklet of the same journey.
+    journeys, chosen = rows.journeys(), np.full(len(rows), NOBODY)
+    chosen[trips.later[best]] = journeys[trips.earlier[best]]
+    same_vehicle = np.bincount(trips.later, answer.probability * (journeys[trips.earlier] == chosen[trips.later]))
+
+    decisions = {id: Decision(id) for id in rows.id[rows.undecided].tolist()}
+    for index in best[answer.probability[best] >= WORTH_KEEPING].tolist():
+        id, predecessor = int(rows.id[trips.later[index]]), int(rows.id[trips.earlier[index]])
+        probability = shown_probability(same_vehicle[trips.later[index]])
+        shown = {source: round(float(scores[index]), 2) for source, scores in answer.evidence.items() if scores[index]}
+        decisions[id] = Decision(
+            id, predecessor, probability, probability >= min_probability and not unproven[index], shown
+        )
     return list(decisions.values())
 
 
-def describe(rows: Array, vectors_of: VectorsOf, earlier: Array, later: Array, policy: Policy) -> _Pairings:
-    """All that is fixed about these pairings."""
-    cohort = np.flatnonzero(rows["moved"] & rows["at_hand"])
-    cohort = cohort[np.linspace(0, len(cohort) - 1, min(len(cohort), appearance.COHORT)).astype(int)]
-    used, places = np.unique(np.concatenate([earlier, later, cohort]), return_inverse=True)
-    first, second, strangers = np.split(places, [len(earlier), 2 * len(earlier)])
-    trips = make_trips(rows, earlier, later)
-    trips["similarity"], density = appearance.compare(
-        vectors_of(used), journey_labels(rows)[used], first, second, strangers, "commonness" not in policy.without
-    )
-    reliable = appearance.reliability(np.full(len(rows), 50.0) if "quality" in policy.without else rows["quality"])
-    trips["reliability"] = reliable[earlier] * reliable[later]
-    return _Pairings(earlier, later, trips, density, len(cohort))
-
-
-def _pairings(rows: Array, vectors_of: VectorsOf, traffic: Traffic, priors: Priors, policy: Policy) -> _Pairings:
-    searches = [
-        search for search in plan_searches(rows, traffic.links(), priors) if len(search.queries) and len(search.pool)
-    ]
-    earlier, later = find_candidates(rows, searches, vectors_of, priors)
-    if policy.different:
-        ids = zip(rows["id"][earlier].tolist(), rows["id"][later].tolist(), strict=True)
-        allowed = np.array([frozenset(pair) not in policy.different for pair in ids], dtype=bool)
-        earlier, later = earlier[allowed], later[allowed]
-    return describe(rows, vectors_of, earlier, later, policy)
-
-
-def _weigh(
-    rows: Array, pairs: _Pairings, traffic: Traffic, priors: Priors, rejoin: bool
-) -> tuple[Mapping[str, Array], Array]:
-    """Each source's log likelihood ratio for each pairing, and whether the pairing may be accepted at all."""
-    earlier, later, trips = pairs.earlier, pairs.later, pairs.trips
-    camera = rows["camera"][later]
-    route, direction, believable = traffic.evidence(trips, earlier, later)
-    routes = trips["origin"].astype(int) * priors.cameras + camera
-    journey = (
-        rows["closes"][earlier]
-        & rows["opens"][later]
-        & rows["moved"][earlier]
-        & rows["moved"][later]
-        & priors.possible(routes, trips["seconds"])
-    )
-
-    # Within one camera a pairing is either a return visit or a broken tracklet, whichever is likelier.
-    position, within = np.full(len(trips), -np.inf), np.flatnonzero((trips["origin"] == camera) & rejoin)
-    intensity = rejoining_intensity(rows[earlier[within]], rows[later[within]])
-    position[within] = np.log(intensity / traffic.arrival_rate(camera[within]) + 1e-20)
-    rejoins = trips["rejoins"] = ~journey | (position > route + direction)
-    return {
-        "appearance": appearance.appearance_evidence(
-            trips, routes, pairs.strangers, pairs.cohort, traffic.trips, traffic.routes
-        ),
-        "route": np.where(rejoins, 0, route),
-        "direction": np.where(rejoins, 0, direction),
-        "position": np.where(rejoins, position, 0),
-        "class": appearance.class_evidence(trips, rows, later, traffic.trips),
-    }, believable | rejoins
+def _unproven(question: Question) -> Mask:
+    """Drives that are not to be accepted, whatever their odds."""
+    model, trips = question.model, question.trips
+    unlikely = model.priors.needs_proof(trips.route, trips.seconds) | np.isin(trips.route, model.overlapping)
+    return np.asarray(unlikely & (question.travel_times.agreeing < PROOF_TRIPS))

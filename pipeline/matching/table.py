@@ -1,112 +1,176 @@
-"""The matcher's working memory, as columns: one row for each sighting, and one for each pairing under thought."""
+"""The matcher's working memory, as columns: one row for each tracklet, and one for each pairing under thought."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pipeline.matching.arrays import NOBODY, Columns, Floats, Ints, Mask, find
 from pipeline.matching.values import TrackletFeatures
 from pipeline.values.updates import Pose
 
-Array: TypeAlias = NDArray[Any]
-VectorsOf: TypeAlias = Callable[[Array], Array]
-"""From row indices to their vectors, with the cameras' bias removed."""
-
-SIDES = 4  # of the picture, by the direction in which a vehicle crosses it
-NOBODY = -1
-
-# A pairing, which a row keeps of its likeliest predecessor. All that the matcher learns, it learns from these.
-TRIP = np.dtype(
-    [
-        ("predecessor", "i8"),
-        ("origin", "i4"),
-        ("origin_side", "i1"),
-        ("seconds", "f8"),
-        ("rejoins", "?"),  # two pieces of one stay, as opposed to a drive between views
-        ("same_class", "?"),
-        ("similarity", "f8"),  # above that of strangers, as a share of the most it could be
-        ("reliability", "f8"),  # what the crops' quality leaves of that
-        ("probability", "f8"),
-    ]
-)
-ROW = np.dtype(
-    [
-        ("id", "i8"),
-        ("camera", "i4"),
-        ("start", "f8"),
-        ("end", "f8"),
-        ("reported", "f8"),
-        ("final", "?"),
-        ("moved", "?"),
-        ("kind", "i4"),
-        ("quality", "f8"),
-        ("entry", "f4", 6),
-        ("exit", "f4", 6),
-        ("entry_side", "i1"),
-        ("exit_side", "i1"),
-        ("passage", "i8"),  # shared by the tracklets that a place fused
-        ("opens", "?"),  # the first of its passage to enter
-        ("closes", "?"),  # the last to leave
-        ("open", "?"),  # its predecessor is still being decided
-        ("claims", "?"),  # it has settled on its predecessor, which no other can then have
-        ("at_hand", "?"),  # its vector is held, so it can be a predecessor
-        ("trip", TRIP),
-    ]
-)
-_NO_TRIP = (NOBODY, 0, 0, 0, False, False, 0, 0, 0)
+UNKNOWN = -1  # a colour, under infrared
+TIME_KERNELS = 8  # as many as `travel_times` has
+TOO_SLOW = 0.2  # box sizes a second, below which a velocity shows no heading
 
 
-def make_rows(tracklets: Sequence[TrackletFeatures], cameras: dict[str, int], kinds: dict[str, int]) -> Array:
-    """Settled rows with no trip. Classes that `kinds` lacks are added to it."""
-    return np.array(
-        [
-            (
-                *(s.id, cameras[s.camera], s.start, s.end, s.reported, s.final, s.moved),
-                *(kinds.setdefault(s.vehicle_class, len(kinds)), s.quality, s.entry, s.exit),
-                *(_side(s.entry, s), _side(s.exit, s), s.id, True, True, False, False, True, _NO_TRIP),
-            )
-            for s in tracklets
-        ],
-        dtype=ROW,
+@dataclass
+class Rows(Columns):
+    """Tracklets, in order of start. Arrays are (rows,) unless stated, times are Unix seconds, and angles radians."""
+
+    id: Ints
+    camera: Ints
+    start: Floats
+    end: Floats
+    reported: Floats
+    final: Mask
+    moved: Mask
+    vehicle_class: Ints
+    colour: Ints
+    quality: Floats
+    entry: Floats
+    exit: Floats
+    """(rows, 6), as in `Pose`."""
+    heading: Floats
+    """Across the picture from entry to exit, which says what side of the vehicle was seen."""
+    entry_heading: Floats
+    exit_heading: Floats
+
+    passage: Ints
+    """Shared by the tracklets that a place has fused. A passage is matched by its first and its last."""
+    enters_first: Mask
+    leaves_last: Mask
+
+    undecided: Mask
+    """Its predecessor is still being sought."""
+    weighed: Mask
+    """It has been sought at least once, so that having none says something."""
+    claims: Mask
+    """It has settled on its predecessor, which no other can then have."""
+    has_vector: Mask
+    """So it can be a predecessor."""
+
+    predecessor: Ints
+    """The id of its likeliest one, or NOBODY."""
+    probability: Floats
+    rejoins: Mask
+    """The two are pieces of one track, as opposed to a drive between views."""
+
+    @property
+    def arrives(self) -> Mask:
+        """Those that can end a trip."""
+        return self.moved & self.enters_first
+
+    @property
+    def departs(self) -> Mask:
+        """Those that can begin one."""
+        return self.moved & self.leaves_last
+
+    def moments(self, times: Floats) -> Ints:
+        """A number for each row's camera and time. All that are in view when a clip begins or ends share one."""
+        return np.asarray(np.round((times - times.min()) * 100).astype(int) * (self.camera.max() + 1) + self.camera)
+
+    def journeys(self) -> Ints:
+        """A number for each row, shared by the rows that are so far thought to be one vehicle."""
+        _, first_rows, passages = np.unique(self.passage, return_index=True, return_inverse=True)
+        before = find(self.id, self.predecessor)
+        labels = np.where((before != NOBODY) & (self.probability > 0.5), before, first_rows[passages])
+        for _ in range(8):  # each round doubles the length of journey that is followed back
+            labels = labels[labels]
+        return labels
+
+
+DECIDED = "weighed", "claims", "predecessor", "probability", "rejoins"
+"""The columns that a later report of a tracklet keeps."""
+
+
+@dataclass
+class Trips(Columns):
+    """Pairings of an earlier row with a later one. Arrays are (trips,)."""
+
+    earlier: Ints
+    later: Ints
+    seconds: Floats
+    """From the end of the one to the start of the other."""
+    route: Ints
+    """The ordered pair of cameras, numbered `origin * cameras + destination`."""
+    similarity: Floats
+    """Above that of strangers, as a share of the most that it could be."""
+    stranger_density: Floats
+    """Of strangers' similarities, at this one."""
+    strangers: Ints
+    """How many that is known from."""
+
+
+@dataclass
+class Lessons(Columns):
+    """The drives that may have been made, by tracklet id. All that the matcher learns, it learns from these."""
+
+    earlier: Ints
+    later: Ints
+    probability: Floats
+    similarity: Floats
+    stranger_density: Floats
+    kernel_shares: Floats
+    """(drives, TIME_KERNELS): how much of its travel time each kernel explains."""
+
+    @classmethod
+    def of(cls, rows: Rows, trips: Trips, probability: Floats, kernel_shares: Floats | None = None) -> "Lessons":
+        """From trips that have been compared."""
+        shares = np.zeros((len(trips), TIME_KERNELS)) if kernel_shares is None else kernel_shares
+        return cls(
+            rows.id[trips.earlier], rows.id[trips.later], probability, trips.similarity, trips.stranger_density, shares
+        )
+
+
+def make_trips(rows: Rows, earlier: Ints, later: Ints, cameras: int) -> Trips:
+    """With what can be said without vectors."""
+    seconds, route = rows.start[later] - rows.end[earlier], rows.camera[earlier] * cameras + rows.camera[later]
+    return Trips(earlier, later, seconds, route, np.zeros(len(later)), np.ones(len(later)), np.zeros(len(later), int))
+
+
+def make_rows(tracklets: Sequence[TrackletFeatures], cameras: Mapping[str, int], words: dict[str, int]) -> Rows:
+    """Settled rows with no predecessor. Classes and colours that `words` lacks are added to it."""
+
+    def column(name: str, kind: type) -> np.typing.NDArray:  # type: ignore[type-arg]
+        return np.array([getattr(tracklet, name) for tracklet in tracklets], kind)
+
+    def numbered(values: list[str | None]) -> Ints:
+        return np.array([words.setdefault(value, len(words)) if value else UNKNOWN for value in values], int)
+
+    count = len(tracklets)
+    overall = [math.atan2(one.exit.y - one.entry.y, one.exit.x - one.entry.x) for one in tracklets]
+    return Rows(
+        id=column("id", int),
+        camera=np.array([cameras[tracklet.camera] for tracklet in tracklets], int),
+        start=column("start", float),
+        end=column("end", float),
+        reported=column("reported", float),
+        final=column("final", bool),
+        moved=column("moved", bool),
+        vehicle_class=numbered([tracklet.vehicle_class for tracklet in tracklets]),
+        colour=numbered([tracklet.colour for tracklet in tracklets]),
+        quality=column("quality", float),
+        entry=column("entry", np.float32).reshape(-1, 6),
+        exit=column("exit", np.float32).reshape(-1, 6),
+        heading=np.array(overall),
+        entry_heading=np.array([_heading(one.entry, way) for one, way in zip(tracklets, overall, strict=True)]),
+        exit_heading=np.array([_heading(one.exit, way) for one, way in zip(tracklets, overall, strict=True)]),
+        passage=column("id", int),
+        enters_first=np.ones(count, bool),
+        leaves_last=np.ones(count, bool),
+        undecided=np.zeros(count, bool),
+        weighed=np.zeros(count, bool),
+        claims=np.zeros(count, bool),
+        has_vector=np.ones(count, bool),
+        predecessor=np.full(count, NOBODY),
+        probability=np.zeros(count),
+        rejoins=np.zeros(count, bool),
     )
 
 
-def make_trips(rows: Array, earlier: Array, later: Array) -> Array:
-    """The pairings of rows `earlier` with rows `later`, with what can be said without vectors."""
-    trips = np.zeros(len(earlier), TRIP)
-    trips["predecessor"], trips["origin"] = rows["id"][earlier], rows["camera"][earlier]
-    trips["origin_side"] = rows["exit_side"][earlier]
-    trips["seconds"] = rows["start"][later] - rows["end"][earlier]
-    trips["same_class"] = rows["kind"][earlier] == rows["kind"][later]
-    return trips
-
-
-def find(keys: Array, wanted: Array) -> Array:
-    """Where each of `wanted` is in `keys`, or NOBODY."""
-    if not len(keys):
-        return np.full(len(wanted), NOBODY)
-    order = np.argsort(keys, kind="stable")
-    found = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
-    return np.where(keys[found] == wanted, found, NOBODY)
-
-
-def totals(keys: Array, weights: Array, wanted: Array) -> Array:
-    """For each of `wanted`, the sum of the `weights` that have it as their key."""
-    return np.bincount(keys, weights, wanted.max(initial=0) + 1)[wanted].astype(float)
-
-
-def journey_labels(rows: Array) -> Array:
-    """A number for each row, shared by the rows that are so far thought to be one vehicle."""
-    before = find(rows["id"], rows["trip"]["predecessor"])
-    labels = np.where((before != NOBODY) & (rows["trip"]["probability"] > 0.5), before, np.arange(len(rows)))
-    for _ in range(8):  # each round doubles the length of journey that is followed back
-        labels = labels[labels]
-    return labels
-
-
-def _side(pose: Pose, tracklet: TrackletFeatures) -> int:
-    x, y = pose.speed_x, pose.speed_y
-    if abs(x) < 0.2 * pose.width and abs(y) < 0.2 * pose.height:  # too slow to show a direction
-        x, y = tracklet.exit.x - tracklet.entry.x, tracklet.exit.y - tracklet.entry.y
-    return int(x < 0) if abs(x) > abs(y) else 2 + int(y < 0)
+def _heading(pose: Pose, overall: float) -> float:
+    if abs(pose.speed_x) < TOO_SLOW * pose.width and abs(pose.speed_y) < TOO_SLOW * pose.height:
+        return overall
+    return math.atan2(pose.speed_y, pose.speed_x)

@@ -1,7 +1,7 @@
 """What goes into matching, and what comes out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -39,12 +39,17 @@ class TrackletFeatures:
     final: bool
     moved: bool
     vehicle_class: str
+    colour: str | None
     quality: float
     entry: Pose
     exit: Pose
     embedding: NDArray[np.float16 | np.float32]
     path: Floats
     """As `overlap.paths.road_path` gives it."""
+
+    def shifted(self, seconds: float) -> "TrackletFeatures":
+        """As a clock that shows so much more would have it."""
+        return replace(self, start=self.start + seconds, end=self.end + seconds, reported=self.reported + seconds)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -17,6 +17,8 @@ from pipeline.store.rows import rows_with, unindexed
 from pipeline.values.times import utc
 from pipeline.values.updates import Pose
 
+SITTING_SECONDS = 1200.0
+
 
 def load_features(connection: sa.Connection, model: str, ids: Iterable[int]) -> list[TrackletFeatures]:
     """Those of these tracklets that `model` has embedded, in order of start."""
@@ -24,8 +26,24 @@ def load_features(connection: sa.Connection, model: str, ids: Iterable[int]) -> 
     return sorted(_features(connection, rows), key=lambda tracklet: tracklet.start)
 
 
+def load_sample(
+    connection: sa.Connection, model: str, camera: str, since: float | None, most: int
+) -> list[TrackletFeatures]:
+    """A camera's first moving tracklets from a time on, as far as they lie within one sitting."""
+    t = s.tracklets.c
+    query = _embedded(model).where(t.camera_id == camera, t.direction.is_not(None))
+    query = query.where(sa.true() if since is None else t.entered_at >= utc(since)).order_by(t.entered_at).limit(most)
+    sample = [tracklet for tracklet in _features(connection, connection.execute(query).all()) if len(tracklet.path)]
+    return [tracklet for tracklet in sample if tracklet.start < sample[0].start + SITTING_SECONDS]
+
+
 def load_history(
-    connection: sa.Connection, model: str, cameras: Iterable[str], before: float | None, per_camera: int
+    connection: sa.Connection,
+    model: str,
+    cameras: Iterable[str],
+    before: float | None,
+    per_camera: int | None,
+    since: float | None = None,
 ) -> list[tuple[TrackletFeatures, Decision]]:
     """Each camera's last tracklets that entered before a time, with what was decided about them."""
     query = (
@@ -33,6 +51,7 @@ def load_history(
         .add_columns(*s.candidates.c["predecessor_id", "probability", "accepted", "evidence"])
         .outerjoin(s.candidates, s.candidates.c.tracklet_id == s.tracklets.c.id)
         .where(sa.true() if before is None else s.tracklets.c.entered_at < utc(before))
+        .where(sa.true() if since is None else s.tracklets.c.entered_at >= utc(since))
         .order_by(s.tracklets.c.entered_at.desc())
         .limit(per_camera)
     )
@@ -55,13 +74,33 @@ def load_history(
     return list(zip(_features(connection, rows), decisions, strict=True))
 
 
-def list_tracklets(
-    connection: sa.Connection, model: str, *conditions: sa.ColumnElement[bool]
-) -> list[tuple[float, float, int]]:
-    """The report time, entry time and id of the tracklets that meet `conditions`, in that order."""
-    query = sa.select(*s.tracklets.c["reported_at", "entered_at", "id"]).join(s.embeddings)
+def load_travel_seconds(connection: sa.Connection, before: float | None, most: int) -> dict[str, list[float]]:
+    """By the camera that they left, how long the matched ones among the last tracklets before a time had taken."""
+    t, m, earlier = s.tracklets.c, s.matches.c, s.tracklets.alias()
+    last = sa.select(t.id).where(sa.true() if before is None else t.entered_at < utc(before))
+    last = last.order_by(t.entered_at.desc()).limit(most)
+    query = sa.select(earlier.c.camera_id, m.travel_seconds).join(earlier, earlier.c.id == m.predecessor_id)
+    seconds = defaultdict(list)
+    for camera, travel in connection.execute(query.where(m.tracklet_id.in_(last), ~m.corrected)):
+        seconds[camera].append(travel)
+    return seconds
+
+
+class Listed(NamedTuple):
+    """A tracklet, in Unix times. They sort by when they were reported."""
+
+    reported: float
+    entered: float
+    id: int
+    camera: str
+    settled: bool
+
+
+def list_tracklets(connection: sa.Connection, model: str, *conditions: sa.ColumnElement[bool]) -> list[Listed]:
+    """Those that meet `conditions`, in order."""
+    query = sa.select(*s.tracklets.c["reported_at", "entered_at", "id", "camera_id", "settled"]).join(s.embeddings)
     rows = connection.execute(query.where(_by(model), *conditions))
-    return sorted((reported.timestamp(), entered.timestamp(), id) for reported, entered, id in rows)
+    return sorted(Listed(reported.timestamp(), entered.timestamp(), *rest) for reported, entered, *rest in rows)
 
 
 def embedded_otherwise(model: str) -> sa.Select[int]:
@@ -98,6 +137,7 @@ def _with_path(row: Row, path: Floats) -> TrackletFeatures:
         final=row.final,
         moved=row.direction is not None,
         vehicle_class=row.vehicle_class,
+        colour=row.colour,
         quality=row.quality,
         entry=Pose(*entry),
         exit=Pose(*exit),

@@ -48,13 +48,13 @@ class OverlapAtlas:
     def search(self, recent: Mapping[str, Sequence[TrackletFeatures]], now: float, last: bool) -> set[CameraPair]:
         """Search the pairs that are due, in each camera's `recent` tracklets. Returns those with a first mapping."""
         new = set()
-        for pair in self.schedule.due(recent, self._neighbours(), now, last):
+        for pair, any_clock in self.schedule.due(recent, self._neighbours(), now, last).items():
             known = self.overlaps.get(pair)
             if self._worth_searching is not None and (
                 pair not in self._worth_searching or (known and known.learned_at > now - MAX_OFFSET_SECONDS)
             ):
                 continue
-            found = self._search(pair, recent, known)
+            found = self._search(pair, recent, known, any_clock)
             if not found or (known and found.vehicles < AS_GOOD * min(known.vehicles, WELL_FOUNDED)):
                 continue
             self.overlaps[pair] = found
@@ -78,7 +78,7 @@ class OverlapAtlas:
         return True
 
     def _search(
-        self, pair: CameraPair, recent: Mapping[str, Sequence[TrackletFeatures]], known: Overlap | None
+        self, pair: CameraPair, recent: Mapping[str, Sequence[TrackletFeatures]], known: Overlap | None, any_clock: bool
     ) -> Overlap | None:
         moving = [[one for one in recent[camera] if one.moved and one.end > self.holds_from[pair]] for camera in pair]
         if min(map(len, moving)) < FEWEST_TRACKLETS:
@@ -92,11 +92,11 @@ class OverlapAtlas:
             return None
         here, there = Paths(first), Paths(second)
         if known:
-            return find_overlap(here, there, [known.offset_seconds], declared=False)
-        declared = self._layout.declares_overlap(*pair)
-        return find_overlap(here, there, self._implied_offsets(pair)[:1] or [0.0], declared) or find_overlap(
-            here, there, likely_offsets(here, there), declared=False
+            return find_overlap(here, there, [known.offset_seconds])
+        found = find_overlap(
+            here, there, self._implied_offsets(pair)[:1] or [0.0], self._layout.declares_overlap(*pair)
         )
+        return found or (find_overlap(here, there, likely_offsets(here, there)) if any_clock else None)
 
     def _neighbours(self) -> dict[str, set[str]]:
         neighbours = defaultdict(set)

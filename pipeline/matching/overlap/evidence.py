@@ -8,7 +8,7 @@ strangers are strewn over the road at a density g. Misses along a path are far f
 
 import numpy as np
 
-from pipeline.matching.arrays import Floats, Mask
+from pipeline.matching.arrays import Floats, Mask, unit
 from pipeline.matching.overlap import homography
 from pipeline.matching.overlap.paths import REACH_SECONDS, Paths, simultaneous
 from pipeline.matching.values import Overlap
@@ -20,6 +20,7 @@ WORST_SAMPLE = -4.0  # a track that strays on to another vehicle for a moment mu
 FRESH_SIZES, MOST_LOOKS = 3.0, 4.0  # the way after which a miss is a new one; and how many count at most
 KNOWN_SIZES = 3.0  # this far from any landmark, the mapping's own error is as large as the boxes'
 DRIFT = 0.4  # box sizes a second, by which a vehicle that nobody sees strays from where it was heading
+UNSEEN = 0.3  # the odds of such a gap between two views, against their both seeing the vehicle
 NEAR_SIZES = 3.0  # pairs that never come this near are simply different
 SURE_LOG_ODDS = 3.0  # by geometry alone; these teach what appearance is worth
 PRIOR_PAIRS = 5.0  # that say appearance is worth nothing
@@ -37,7 +38,7 @@ def weigh_pairs(overlap: Overlap, here: Paths, there: Paths) -> list[tuple[int, 
     one_vehicle = (1 + misses**2 / (TAIL * variance)) ** (-TAIL / 2 - 1) / (2 * np.pi * variance)
     per_sample = np.log(one_vehicle / STRANGER_DENSITY).clip(min=WORST_SAMPLE)
     looks = np.minimum(1 + pairs.travelled / FRESH_SIZES, MOST_LOOKS)
-    geometry = looks * per_sample.mean(axis=1)
+    geometry = looks * per_sample.mean(axis=1) + np.log(UNSEEN) * (pairs.gap > 0)
     cosines = np.einsum("ij,ij->i", _vectors(here)[pairs.first], _vectors(there)[pairs.second])
     appearance = _appearance(cosines, geometry > SURE_LOG_ODDS)
     columns = (column.tolist() for column in (pairs.first, pairs.second, geometry, appearance))
@@ -61,7 +62,7 @@ def _vectors(paths: Paths) -> Floats:
     """Unit vectors from the camera's usual vehicle."""
     vectors = np.array([tracklet.embedding for tracklet in paths.tracklets], np.float32)
     vectors -= vectors.sum(axis=0) / (len(vectors) + 1)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9))
+    return unit(vectors)
 
 
 def _appearance(cosines: Floats, sure: Mask) -> Floats:

@@ -11,7 +11,7 @@ from pipeline.matching.spans import TrackletSpan, clash
 from pipeline.matching.values import WORTH_KEEPING, Fusion, shown_probability
 
 WORTH_WEIGHING = -4.0  # log odds: a pair below this only speaks against joining its two passages
-MOST_FOR, MOST_AGAINST = 10.0, -3.0  # log odds that one view has on others: its own track may have changed vehicle
+MOST_SAY = 10.0  # log odds either way that one view has on others: its own track may have changed vehicle
 HANDOVER = -2.0  # log odds that a track which begins as another ends has its vehicle, and not the next in the queue
 
 
@@ -65,7 +65,7 @@ def _other_views(
     between = [(a, b) for a in first for b in second if (a, b) != (pair.earlier, pair.later)]
     handovers = sum(a.camera == b.camera and a.meets(b) for a, b in between)
     views = (log_odds.get(frozenset((a.id, b.id)), 0) for a, b in between)
-    return HANDOVER * handovers + sum(min(max(odds, MOST_AGAINST), MOST_FOR) for odds in views)
+    return HANDOVER * handovers + sum(min(max(odds, -MOST_SAY), MOST_SAY) for odds in views)
 
 
 def _likeliest_first(pair: Pairing) -> tuple[float, TrackletSpan, TrackletSpan]:

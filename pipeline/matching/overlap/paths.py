@@ -1,12 +1,11 @@
 """Where vehicles were on the road, as one camera saw them, and where two of them were at the same moments."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.matching.arrays import Floats, Ints, Mask
+from pipeline.matching.arrays import Columns, Floats, Ints
 from pipeline.matching.values import TrackletFeatures
 
 ROAD_LEVEL = 0.75  # of a box's height, from its top: about where the middle of the vehicle's footprint is
@@ -59,8 +58,8 @@ class Paths:
         return np.asarray(np.interp(progress, self._progress, self._axis) - to_axis[:, None])
 
 
-@dataclass(frozen=True)
-class Pairs:
+@dataclass
+class Pairs(Columns):
     """Tracklets of two cameras that were in view together."""
 
     first: Ints
@@ -73,12 +72,6 @@ class Pairs:
     """(pairs,): box sizes gone meanwhile, in the view in which that is less."""
     gap: Floats
     """(pairs,): seconds for which neither saw it; then the samples are of where it should have been."""
-
-    def __len__(self) -> int:
-        return len(self.first)
-
-    def __getitem__(self, which: Mask | Ints) -> Self:
-        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
 def simultaneous(here: Paths, there: Paths, offset: float, samples: int, gap: float = 0.0) -> Pairs:

@@ -134,7 +134,7 @@ class PlaceMatcher:
 
     def _admit(self, tracklets: Sequence[TrackletFeatures]) -> None:
         tracklets = [tracklet for tracklet in tracklets if len(tracklet.path)]
-        self.atlas.schedule.note(tracklet for tracklet in tracklets if tracklet.id not in self._tracklets)
+        self.atlas.schedule.turns.note(tracklet for tracklet in tracklets if tracklet.id not in self._tracklets)
         self._tracklets |= {tracklet.id: tracklet for tracklet in tracklets}
         added = defaultdict(list)
         for tracklet in tracklets:

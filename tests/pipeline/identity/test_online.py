@@ -26,6 +26,10 @@ def store(db_url):
         yield store
 
 
+def never():
+    return False
+
+
 def deliver(save, matching, tracklets, watermark):
     tracklets = sorted(tracklets, key=lambda features: features.start)
     sent = [as_update(features).tracklets[0] for features in tracklets]
@@ -45,66 +49,66 @@ def test_live_tracklets_are_matched_and_settled_as_they_come_even_across_a_resta
             matching = OnlineMatching(store, MODEL, 0.5, behind)
         deliver(save, matching, [one for one in TRAFFIC.tracklets if now - 10 <= one.reported < now], now)
     assert 0 < count(store, *UNSETTLED) < 25
-    matching.finish(hindsight=False)
+    matching.finish(lambda: True)
     assert count(store, *UNSETTLED) == 0
     unbroken = partition(match_live)
     assert len(unbroken - set(vehicles(store).values())) <= 0.05 * len(unbroken)
 
 
 def test_recordings_get_a_provisional_answer_and_end_with_hindsight(store):
-    matching = OnlineMatching(store, MODEL, 0.5)
+    matching = OnlineMatching(store, MODEL, 0.5, live=False)
     save = open_site(store, TRAFFIC)
     deliver(save, matching, TRAFFIC.tracklets, EPOCH + 250)
     assert count(store, s.matches) > 20
     assert count(store, *UNSETTLED) == len(TRAFFIC.tracklets)
-    matching.finish(hindsight=True)
+    matching.finish(never)
     assert count(store, *UNSETTLED) == 0
     assert set(vehicles(store).values()) == partition(match_afterwards)
 
 
 def test_a_run_that_was_stopped_leaves_its_hindsight_to_the_next(store):
-    save, matching = open_site(store, TRAFFIC), OnlineMatching(store, MODEL, 0.5)
+    save, matching = open_site(store, TRAFFIC), OnlineMatching(store, MODEL, 0.5, live=False)
     deliver(save, matching, TRAFFIC.tracklets, EPOCH + 100)
-    matching.finish(hindsight=False)
-    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    matching.finish(lambda: True)
+    OnlineMatching(store, MODEL, 0.5, live=False).finish(never)
     assert set(vehicles(store).values()) == partition(match_afterwards)
 
 
 def test_a_camera_whose_footage_comes_late_gives_the_result_of_one_complete_run(store):
     save = open_site(store, TRAFFIC)
     for late in (False, True):
-        matching = OnlineMatching(store, MODEL, 0.5)
+        matching = OnlineMatching(store, MODEL, 0.5, live=False)
         deliver(save, matching, [one for one in TRAFFIC.tracklets if (one.camera == "cam001") == late], math.inf)
-        matching.finish(hindsight=True)
+        matching.finish(never)
         assert (set(vehicles(store).values()) == partition(match_afterwards)) == late
 
 
 def test_two_recordings_far_apart_leave_what_is_stored_between_them_alone(store, monkeypatch):
-    monkeypatch.setattr("pipeline.identity.rematch.HISTORY", 10)
+    monkeypatch.setattr("pipeline.identity.hindsight.HISTORY", 10)
     save, first = open_site(store, TRAFFIC), TRAFFIC.tracklets[0]
     save(TRAFFIC.tracklets)
-    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    OnlineMatching(store, MODEL, 0.5).finish(never)
     before = set(vehicles(store).values())
     days = [
         replace(first, id=id, start=first.start + by, end=first.end + by, reported=first.reported + by)
         for id, by in ((9998, -86_400), (9999, 86_400))
     ]
     save(days)
-    OnlineMatching(store, MODEL, 1.0).finish(hindsight=True)  # which would undo any match that it decided again
+    OnlineMatching(store, MODEL, 1.0).finish(never)  # which would undo any match that it decided again
     assert set(vehicles(store).values()) == before | {frozenset([9998]), frozenset([9999])}
     assert count(store, *UNSETTLED) == 0
 
 
 def test_hindsight_also_settles_a_vehicle_that_has_been_in_view_for_hours(store, monkeypatch):
-    monkeypatch.setattr("pipeline.identity.rematch.HISTORY", 10)
+    monkeypatch.setattr("pipeline.identity.hindsight.HISTORY", 10)
     save, first, now = open_site(store, TRAFFIC), TRAFFIC.tracklets[0], EPOCH + 7200
     save(TRAFFIC.tracklets)
-    OnlineMatching(store, MODEL, 0.5).finish(hindsight=True)
+    OnlineMatching(store, MODEL, 0.5).finish(never)
     monkeypatch.setattr(time, "time", lambda: now)
     old = replace(first, id=9998, start=EPOCH - 9000, end=EPOCH - 8995, reported=EPOCH - 8993)
     matching = OnlineMatching(store, MODEL, 0.5)
     deliver(save, matching, [old, replace(first, id=9999, end=now - 3, reported=now - 1)], math.inf)
-    matching.finish(hindsight=True)
+    matching.finish(never)
     assert count(store, *UNSETTLED) == 0
 
 

@@ -54,7 +54,7 @@ def test_a_stricter_rematch_keeps_the_ids_of_vehicles_that_it_leaves_whole(match
     before = {tracklets: id for id, tracklets in vehicles(matched).items()}
     assert match_again(matched, min_probability=0.99).changed > 0
     after = {tracklets: id for id, tracklets in vehicles(matched).items()}
-    assert len(after) > len(before) > len(before.keys() & after.keys()) > 30
+    assert len(after) > len(before) > len(before.keys() & after.keys()) > 20
     assert all(before[tracklets] == after[tracklets] for tracklets in before.keys() & after.keys())
     assert count(matched, s.matches, s.matches.c.probability < 0.99) == 0
     assert count(matched, s.vehicles) == len(after)

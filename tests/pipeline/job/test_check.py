@@ -56,7 +56,7 @@ def test_everything_that_is_wrong_is_reported_at_once(invoke, tmp_path, mediamtx
         "warning: the start is a guess",
         "warning: at under 3 frames a second",
         "warning: the picture is blank",
-        "warning: no other camera's recordings are within an hour",
+        "warning: no other camera's recordings are near enough in time",
         "database: FAILED",
         "Re-ID model: FAILED",
     ):

@@ -35,6 +35,7 @@ class Street:
                     True,
                     True,
                     "car",
+                    None,
                     80,
                     entry,
                     exit,

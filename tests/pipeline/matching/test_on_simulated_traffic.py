@@ -17,7 +17,9 @@ from benchmarks.judging import (
 )
 from benchmarks.matching import slow_trips
 from benchmarks.simulator import EPOCH, Jam, Scenario, simulate
-from pipeline.matching.matcher import HISTORY, Matcher, Pace
+from pipeline.matching.matcher import Matcher, Pace
+from pipeline.matching.memory import HISTORY
+from pipeline.matching.overlap.places import REMEMBERED
 
 small_sites = st.builds(
     Scenario,
@@ -81,8 +83,11 @@ def test_memory_does_not_grow_with_history():
     matcher.add(traffic.tracklets)
     matcher.advance(math.inf)
     assert len(traffic.tracklets) > 3 * HISTORY + 300
-    assert len(matcher._rows) <= 3 * HISTORY
-    assert len(matcher._vectors) == len(matcher._decisions) < 450
+    assert len(matcher._memory.rows) <= 3 * HISTORY
+    assert len(matcher._memory._vectors) < 450
+    assert len(matcher._memory.lessons) < 9 * HISTORY
+    assert len(matcher._places._tracklets) <= 3 * REMEMBERED
+    assert not matcher._decisions
 
 
 @settings(max_examples=10)

@@ -1,0 +1,111 @@
+"""Finding links that no single trip could show: long ones, and those on which appearance says little."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline.matching.arrays import Floats, Ints, totals
+from pipeline.matching.delay_peak import find_peak, likeness_ratios
+from pipeline.matching.memory import Memory
+from pipeline.matching.priors import Priors
+from pipeline.matching.streams import HEADINGS, find_streams, same_side
+
+FEWEST, MOST_ARRIVALS, MOST_DEPARTURES = 5, 160, 600  # tracklets of a stream
+ORIGINS = 4  # cameras that are tried at each of a camera's turns
+EXPLAINED = 0.9  # a tracklet with so probable a match is left out
+WELL_EXPLAINED = 0.3  # and so is a stream with this share of such tracklets: there, single trips show the rest
+
+
+@dataclass(frozen=True)
+class FoundLink:
+    """From one stream to another."""
+
+    route: int
+    exit_heading: float
+    entry_heading: float
+    share: float
+    """Of all the origin's departures that had the chance."""
+    seconds: float
+    spread: float
+
+
+class LinkSearch:
+    """Keeps the links that were found, until a new search of the same route finds others."""
+
+    def __init__(self, priors: Priors) -> None:
+        self._priors = priors
+        self._found: dict[int, list[FoundLink]] = {}
+        self._tries: Counter[int] = Counter()
+
+    @property
+    def found(self) -> list[FoundLink]:
+        return [link for links in self._found.values() for link in links]
+
+    def search(self, memory: Memory, destinations: list[int], horizons: Floats, places: Ints) -> list[int]:
+        """Look for links into these cameras. Cameras of one place are passed over. Returns the routes that are new."""
+        rows, count, new = memory.rows, memory.cameras, []
+        exits = find_streams(rows.camera, rows.exit_heading, rows.departs, count)
+        entries = find_streams(rows.camera, rows.entry_heading, rows.arrives, count)
+        explained = rows.probability > EXPLAINED
+        arriving = rows.arrives & rows.has_vector
+        arriving &= ~explained & (
+            totals(entries, arriving & explained, entries) < WELL_EXPLAINED * totals(entries, arriving, entries)
+        )
+        leaving = (
+            rows.departs & rows.has_vector & rows.final & ~np.isin(rows.id, rows.predecessor[explained & rows.claims])
+        )
+        busy = np.bincount(rows.camera[leaving], minlength=count) >= FEWEST
+        for here in destinations:
+            arrivals = _by_stream(np.flatnonzero(arriving & (rows.camera == here)), entries, MOST_ARRIVALS)
+            apart = (places != places[here]) | (np.bincount(places)[places] == 1)
+            for origin in self._origins(here, np.flatnonzero(busy & apart)) if arrivals else ():
+                departures = _by_stream(np.flatnonzero(leaving & (rows.camera == origin)), exits, MOST_DEPARTURES)
+                route = origin * count + here
+                self._tries[route] += 1
+                if links := list(self._links(memory, route, departures, arrivals, horizons[origin])):
+                    new += [] if route in self._found else [route]
+                    self._found[route] = links
+        return new
+
+    def _origins(self, here: int, cameras: Ints) -> list[int]:
+        """Those tried least; among them the declared and the near, and then the neighbours by name."""
+        routes = cameras * self._priors.cameras + here
+        tries = np.array([self._tries[route] for route in routes.tolist()]) - 2 * np.isin(routes, self._priors.roads[0])
+        return list(map(int, cameras[np.lexsort((np.abs(cameras - here), tries))[:ORIGINS]]))
+
+    def _links(
+        self, memory: Memory, route: int, departures: dict[int, Ints], arrivals: dict[int, Ints], horizon: float
+    ) -> Iterator[FoundLink]:
+        rows, (origin, destination) = memory.rows, divmod(route, memory.cameras)
+        all_left = rows.end[rows.departs & (rows.camera == origin)]
+        least, most = self._priors.limits(route, horizon)
+        declared = route in self._priors.declared_seconds
+        vectors = {stream: memory.vectors(later) for stream, later in arrivals.items()}
+        for exit_stream, earlier in departures.items():
+            before = memory.vectors(earlier)
+            for entry_stream, later in arrivals.items():
+                alike = origin == destination or bool(same_side(_heading(exit_stream), _heading(entry_stream)))
+                distinct = later[:, None] != earlier
+                ratios = likeness_ratios(vectors[entry_stream] @ before.T, distinct, alike)
+                came = rows.start[later]
+                if peak := find_peak(
+                    came, rows.end[earlier], ratios, 0 if origin == destination else least, most, declared
+                ):
+                    due = all_left + peak.seconds
+                    chances = int(np.sum((due >= came[0] - peak.spread) & (due <= came[-1] + peak.spread)))
+                    share = min(peak.trips / max(chances, 1), 1)
+                    yield FoundLink(
+                        route, _heading(exit_stream), _heading(entry_stream), share, peak.seconds, peak.spread
+                    )
+
+
+def _heading(stream: int) -> float:
+    return 2 * np.pi * (stream % HEADINGS) / HEADINGS
+
+
+def _by_stream(indices: Ints, streams: Ints, most: int) -> dict[int, Ints]:
+    """The latest of each stream that has enough."""
+    groups = {stream: indices[streams[indices] == stream] for stream in np.unique(streams[indices]).tolist()}
+    return {stream: some[-most:] for stream, some in groups.items() if len(some) >= FEWEST}
