@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Query, Request
 from fastapi.responses import Response
 
+from pipeline.identity.camera_pairs import PairOfCameras, camera_pairs
 from pipeline.query.formats import to_json
 from pipeline.query.overview import Overview, Period, describe_site, read_crop, resolve_period
 from pipeline.store.engine import Store
@@ -31,6 +32,12 @@ def period(store: Db, query: Annotated[Filtered, Query()]) -> Response:
 def health(store: Db, query: Annotated[Zoned, Query()]) -> Response:
     """How each camera is doing."""
     return json_response(store, camera_health(store), query)
+
+
+@router.get("/camera-pairs")
+def pairs(store: Db) -> list[PairOfCameras]:
+    """How matching is going between each two cameras."""
+    return camera_pairs(store)
 
 
 @router.get(

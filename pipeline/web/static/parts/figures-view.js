@@ -113,6 +113,6 @@ export const timeColumns = {
 export const observedShare = ({ observed }) => h(observed < 0.5 ? "span.pill.warn" : "span", {}, percent(observed));
 
 export function longTable(columns, rows, length = rows.length) {
-  const cut = `These are the first ${MOST_ROWS} of ${length.toLocaleString("en")} rows. The download has them all.`;
+  const cut = `These are the first ${MOST_ROWS} of ${length.toLocaleString("en")} rows.`;
   return [table(columns, rows.slice(0, MOST_ROWS)), length > MOST_ROWS && h("p.quiet.note", {}, cut)];
 }

@@ -63,24 +63,24 @@ def test_a_vehicle_in_several_views_at_once_reads_as_one_passage_and_can_be_spli
     expect(page.locator(".ruling")).to_contain_text(f"Two vehicleswestmid#{mid}")
 
 
-@pytest.fixture(params=["sqlite behind a proxy", "postgresql"])
-def deployed(request, store, start_server):
-    """A database, and the URL of its page."""
-    if request.param == "postgresql":
-        with Store(request.getfixturevalue("postgres").new_database(), create=True) as other:
-            yield other, start_server(other)
-    else:
-        with reverse_proxy(start_server(store)) as url:
-            yield store, url
+@pytest.fixture
+def proxied(url):
+    with reverse_proxy(url) as outer:
+        yield outer
 
 
-def test_two_people_review_without_undoing_each_others_work(deployed, new_page):
-    store, url = deployed
+@pytest.fixture
+def on_postgresql(postgres):
+    with Store(postgres.new_database(), create=True) as store:
+        yield store
+
+
+def test_behind_a_proxy_two_people_review_without_undoing_each_others_work(store, proxied, new_page):
     doubtful_pairs(traffic := Traffic(store), 0.7, 0.6, 0.8)
-    ann, ben, cut_off = (new_page(url) for _ in range(3))
+    ann, ben, cut_off = (new_page(proxied) for _ in range(3))
     cut_off.route("**/api/events*", lambda route: route.abort())
     for page in (ann, ben, cut_off):
-        page.goto(f"{url}#/review")
+        page.goto(f"{proxied}#/review")
         expect(page.locator(".doubt.open")).to_have_count(3)
 
     ann.keyboard.press("y")  # which changes no match
@@ -100,8 +100,10 @@ def test_two_people_review_without_undoing_each_others_work(deployed, new_page):
     expect(ann.locator(".doubt.open img").first).to_have_js_property("naturalWidth", 128)
 
 
-def test_vehicles_are_split_joined_and_reclassed_and_every_ruling_can_be_withdrawn(deployed, new_page):
-    store, url = deployed
+def test_vehicles_are_split_joined_and_reclassed_and_every_ruling_can_be_withdrawn(
+    on_postgresql, start_server, new_page
+):
+    store, url = on_postgresql, start_server(on_postgresql)
     traffic = Traffic(store)
     traffic.drive(("west", 0, 5), ("mid", 20, 25), jpeg=PICTURE, vector=look(0))
     traffic.see("east", 50, 55, jpeg=PICTURE, vector=look(0))

@@ -1,7 +1,9 @@
 import csv
 
+import sqlalchemy as sa
 from playwright.sync_api import expect
 
+from pipeline.store import schema as s
 from tests.pipeline.traffic import Traffic
 from tests.pipeline.web.page.conftest import MARKUP, PHONE, PICTURE, downloaded
 
@@ -70,3 +72,17 @@ def test_on_a_phone_bars_are_tapped_and_a_live_redraw_keeps_the_readers_place(st
     expect(page.locator(".reading").last).to_have_text("2 vehicles")
     expect(table).to_have_js_property("scrollTop", 300)
     assert table.evaluate("table => table.scrollWidth <= table.clientWidth")
+
+
+def test_each_two_cameras_say_how_matching_is_going_and_whose_clock_is_out(store, url, page):
+    traffic = Traffic(store)
+    for start in range(0, 1000, 100):
+        traffic.drive(("west", start, start + 5), ("mid", start + 20, start + 25))
+    with store.writing() as connection:
+        error = {"camera_id": "east", "clock_offset": -3600, "shown_by": "hours", "witnesses": ["mid"]}
+        connection.execute(sa.insert(s.clock_errors).values(error))
+    page.goto(f"{url}#/cameras")
+    rows = ["eastmidClockNo sign of shared traffic0", "midwestLinked1033 to 190%", "eastwestNo sign of shared traffic0"]
+    expect(page.locator(".pairs tbody tr")).to_have_text(rows)
+    expect(page.locator(".advice")).to_contain_text("camera east is 1 hour ahead")
+    expect(page.locator(".advice code")).to_have_text("clock_offset: -3600")
