@@ -80,7 +80,7 @@ def tally_flows(
             index, kind = bisect_right(edges, first.start) - 1, vehicle_class if by_class else label
             departures[index, first.camera, kind] += 1
             key = first.camera, last.camera if last else None, kind
-            travel[index, key].append(last.start - first.end if last else 0)
+            travel[index, key].append(first.seconds_to(last) if last else 0)
             if last:
                 lags[first.camera, last.camera].append(last.start - first.start)
     cameras, spans = set(camera_locations(connection)), observed_spans(connection, start, end)

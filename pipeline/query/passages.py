@@ -1,4 +1,4 @@
-"""A passage is one visit to one view, however many tracklets the tracker broke it into."""
+"""A passage is one pass through one view, however many tracklets the tracker broke it into."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,6 +24,10 @@ class Passage:
     direction: str | None
     """That of its longest tracklet that moved; None for a vehicle that stood still throughout."""
     moving_seconds: float
+
+    def seconds_to(self, later: "Passage") -> float:
+        """The travel time between the two views, which is none if they overlap."""
+        return max(later.start - self.end, 0.0)
 
 
 def join_passages(spans: Iterable[tuple[str, float, float, str | None]]) -> list[Passage]:

@@ -1,9 +1,11 @@
 """Where one vehicle went."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, product
+from statistics import fmean
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,12 +15,13 @@ from pipeline.query.vehicles import Vehicle, describe_vehicles
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.journeys import Row, current_vehicle
+from pipeline.values.defaults import REJOIN_SECONDS
 from pipeline.values.geography import metres_between
 
 
 @dataclass(frozen=True)
 class TrajectoryTracklet:
-    """One tracklet, and the hop that led to it. In the first visit, all about the hop is None."""
+    """One tracklet, and the hop that led to it. In the first, all about the hop is None."""
 
     vehicle_id: int
     tracklet_id: int
@@ -38,7 +41,7 @@ class TrajectoryTracklet:
     corrected: bool | None
     """Whether the hop comes from a person's correction."""
     distance_metres: float | None
-    """In a straight line from the previous camera, if both have a location."""
+    """In a straight line from the previous place, if both have a location. None within a place."""
     speed_kmh: float | None
     evidence: Mapping[str, float] | None
     """Natural-log likelihood ratios by source: above 0 speaks for the hop, below 0 against."""
@@ -66,22 +69,41 @@ def get_trajectory(store: Store, id: int) -> Trajectory:
         query = sa.select(s.tracklets, *hop).outerjoin(s.matches, m.tracklet_id == t.id).where(t.vehicle_id == id)
         rows = connection.execute(query.order_by(t.entered_at, t.left_at, t.id)).all()
         locations = camera_locations(connection)
-    legs = {after.id: leg for before, after in pairwise(rows) if (leg := _leg(before, after, locations))}
+    legs = {after[0].id: leg for before, after in pairwise(_by_place(rows)) if (leg := _leg(before, after, locations))}
     visits = tuple(_tracklet(row, [legs[row.id]] if row.id in legs else []) for row in rows)
     return Trajectory(**vars(vehicle), **_distance_and_speed(list(legs.values())), visits=visits)
 
 
-def _leg(before: Row, after: Row, locations: Mapping[str, Location | None]) -> tuple[float, float] | None:
-    """Metres and seconds from the middle of one stay to the middle of the next.
+def _by_place(rows: Sequence[Row]) -> list[list[Row]]:
+    """The tracklets of each passage through a place: those in view together, and the pieces of a broken track."""
+    passages: list[list[Row]] = []
+    for row in rows:
+        gaps = {
+            one.camera_id: (row.entered_at - one.left_at).total_seconds() for one in (passages[-1] if passages else ())
+        }
+        together = min(gaps.values(), default=math.inf) <= 0 or "overlap" in (row.evidence or {})
+        if together or gaps.get(row.camera_id, math.inf) < REJOIN_SECONDS:
+            passages[-1].append(row)
+        else:
+            passages.append([row])
+    return passages
 
-    The travel time alone would overstate the speed, since it leaves out the road that the two views cover. Where views
-    overlap, the distance between the cameras says nothing of the distance driven.
+
+def _leg(
+    before: Sequence[Row], after: Sequence[Row], locations: Mapping[str, Location | None]
+) -> tuple[float, float] | None:
+    """Metres and seconds from the middle of one passage to the middle of the next.
+
+    The travel time alone would overstate the speed, since it leaves out the road that the views cover. Within a place,
+    the distance between the cameras says nothing of the distance driven.
     """
-    origin, destination = locations[before.camera_id], locations[after.camera_id]
-    if not origin or not destination or origin == destination or after.entered_at <= before.left_at:
+    origins, destinations = ({place for row in rows if (place := locations[row.camera_id])} for rows in (before, after))
+    if not origins or not destinations or origins & destinations:
         return None
-    seconds = ((after.entered_at - before.entered_at) + (after.left_at - before.left_at)).total_seconds() / 2
-    return metres_between(origin, destination), seconds
+    left, came = (
+        (rows[0].entered_at.timestamp() + max(row.left_at for row in rows).timestamp()) / 2 for rows in (before, after)
+    )
+    return fmean(metres_between(*ends) for ends in product(origins, destinations)), came - left
 
 
 def _distance_and_speed(legs: Sequence[tuple[float, float]]) -> dict[str, Any]:

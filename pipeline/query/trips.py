@@ -31,7 +31,7 @@ class Trip(Vehicle):
     departed_at: datetime
     """When it entered the origin's view."""
     travel_seconds: float | None
-    """From leaving the origin's view to entering the destination's."""
+    """From leaving the origin's view to entering the destination's; 0 if it was in both at once."""
 
 
 def find_trips(
@@ -55,7 +55,7 @@ def find_trips(
         mask = camera_mask({origin, destination or origin})
         passed_both = s.vehicles.c.camera_mask.bitwise_and(mask) == mask
         found = [
-            (first.start, id, round(last.start - first.end, 3) if last else None)
+            (first.start, id, round(first.seconds_to(last), 3) if last else None)
             for id, _, first, last in read_trips(connection, hops, passed_both, *scope.vehicle_conditions())
             if (first.camera, last and last.camera) == (origin, destination) and edges[0] <= first.start < edges[-1]
         ]
@@ -78,9 +78,14 @@ def read_trips(
 
 
 def _ends(passages: Sequence[Passage], hops: bool) -> list[tuple[Passage, Passage | None]]:
-    if hops:
-        return list(zip_longest(passages, passages[1:]))
-    return [(passages[0], passages[-1] if len(passages) > 1 else None)]
+    """Where views overlap, a vehicle goes on to the one that keeps it in sight for longer."""
+    if not hops:
+        return [(passages[0], max(passages[1:], key=lambda passage: passage.end, default=None))]
+    stops = [passages[0]]
+    for passage in passages[1:]:
+        if passage.end > stops[-1].end:
+            stops.append(passage)
+    return list(zip_longest(stops, stops[1:]))
 
 
 def _camera(connection: sa.Connection, typed: str) -> str:

@@ -12,7 +12,7 @@ MODEL = SimpleNamespace(fingerprint="model-a", name="model-a")
 
 
 def open_site(store, traffic):
-    """The cameras, a run, and a clip for each camera. Returns a function that stores sightings."""
+    """The cameras, a run, and a clip for each camera. Returns a function that stores tracklets."""
     run = feeding.open_site(store, traffic, MODEL.fingerprint)
 
     def save(tracklets):

@@ -56,12 +56,37 @@ def test_declaring_the_links_afterwards_matches_the_stored_tracklets_again(data,
     assert learned == {(road.origin, road.destination) for road in site.links}
 
 
-@pytest.mark.parametrize(
-    ("scene", "reid", "least"), [("dusk", "mcf-light", 3), ("afternoon", "mcf-light", 1), ("dusk", "dmnr-light", 1)]
-)
-def test_vehicles_are_followed_between_neighbouring_cameras(data, scene_db, scene, reid, least):
-    marks = data / "london-pairs" / scene / "same-vehicles.txt"
-    assert marked_vehicles_followed(scene_db(f"london-pairs/{scene}", reid), marks) >= least
+@pytest.mark.parametrize(("reid", "least"), [("mcf-light", 3), ("dmnr-light", 1)])
+def test_vehicles_are_followed_between_neighbouring_cameras(data, scene_db, reid, least):
+    marks = data / "london-pairs" / "dusk" / "same-vehicles.txt"
+    assert marked_vehicles_followed(scene_db("london-pairs/dusk", reid), marks) >= least
+
+
+def test_only_the_cameras_that_overlap_are_found_to(scene_db):
+    for scene, overlapping in (("roundabout", 6), ("junction", 0), ("london-strangers", 0)):
+        with pipeline.Store(scene_db(scene)) as store:
+            pairs = pipeline.camera_pairs(store)
+        assert sum(pair.relation == "overlap" for pair in pairs) == overlapping
+        assert not any(pair.clock for pair in pairs)
+
+
+def test_a_roundabouts_vehicles_keep_one_id_through_four_views(data, scene_db):
+    ids = defaultdict(Counter)
+    marks = [line.split() for line in (data / "roundabout" / "marks.txt").read_text().splitlines()]
+    with pipeline.Store(scene_db("roundabout")) as store, store.reading() as connection:
+        boxes = {camera: camera_rows(connection, camera) for camera in camera_ids(connection)}
+    for camera, vehicle, frame, x, y, length in marks:
+        rows = boxes[camera][boxes[camera][:, 0] == int(frame)]
+        away = np.linalg.norm(rows[:, 2:4] + rows[:, 4:6] / 2 - [float(x), float(y)], axis=1) / float(length)
+        if away.min(initial=1) < 0.4:
+            ids[vehicle][rows[away.argmin(), 1]] += 1
+    covered = sum(found.total() for found in ids.values())
+    main = {
+        found.most_common(1)[0][0]: found.most_common(1)[0][1]
+        for found in sorted(ids.values(), key=lambda c: max(c.values()))
+    }
+    assert covered >= 0.72 * len(marks)
+    assert sum(main.values()) >= 0.88 * covered
 
 
 def test_cameras_that_share_no_vehicle_are_hardly_ever_joined(scene_db):

@@ -1,3 +1,4 @@
+import itertools
 import math
 import time
 from dataclasses import replace
@@ -10,9 +11,13 @@ from benchmarks.feeding import as_update
 from benchmarks.history import Looks, generate
 from benchmarks.judging import journeys, match_afterwards, match_live
 from benchmarks.simulator import DIMENSION, EPOCH, Scenario, simulate
+from pipeline.config import Camera, Site
+from pipeline.identity.hindsight import solve_period
 from pipeline.identity.online import OnlineMatching
+from pipeline.job.report import CameraReport, Report
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.site import save_site
 from tests.pipeline.stored_traffic import MODEL, count, open_site, vehicles
 from tests.servers import wait_for
 
@@ -134,3 +139,57 @@ def test_late_footage_is_solved_while_live_cameras_carry_on(store):
     deliver(save, matching, [*TRAFFIC.tracklets, live], now)
     wait_for(lambda: count(store, *UNSETTLED) <= 1)
     assert set(vehicles(store).values()) == partition(match_afterwards) | {frozenset([9999])}
+
+
+def run_live(store, save, tracklets, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: tracklets[0].start)
+    matching = OnlineMatching(store, MODEL, 0.5)
+    for now in range(int(tracklets[0].reported), int(tracklets[-1].reported) + 60, 50):
+        monkeypatch.setattr(time, "time", lambda now=now: now)
+        deliver(save, matching, [one for one in tracklets if now - 50 <= one.reported < now], now)
+    return matching
+
+
+def test_a_live_cameras_new_clock_offset_costs_none_of_its_old_matches(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.matching.memory.HISTORY", 20)
+    monkeypatch.setattr("pipeline.identity.recall.HISTORY", 20)
+    traffic = simulate(Scenario(cameras=3, seconds=4500, seed=5, gap_seconds=30))
+    with Store(tmp_path / "site.db", create=True) as store:
+        save = open_site(store, traffic)
+        with store.writing() as connection:
+            connection.execute(sa.update(s.clips).values(start_origin="clock"))
+        run_live(store, save, traffic.tracklets, monkeypatch).finish(lambda: True)
+        early = s.matches, s.matches.c.tracklet_id < 100
+        before = count(store, *early)
+        with store.writing() as connection:
+            save_site(connection, Site(cameras=(Camera(id="cam001", source="a", clock_offset=0.5),)))
+        now = EPOCH + 4700
+        monkeypatch.setattr(time, "time", lambda: now)
+        matching = OnlineMatching(store, MODEL, 0.5)
+        matching.advance({}, now)
+        assert count(store, *early) >= before > 25
+        wait_for(lambda: count(store, *UNSETTLED) == 0)
+        assert count(store, *early) >= before
+
+
+def test_hindsight_beside_live_cameras_leaves_their_open_decisions_alone(store):
+    ids = open_site(store, TRAFFIC)(TRAFFIC.tracklets)
+    solve_period(store, MODEL.fingerprint, 0.5, None, None, unsettled=set(ids[:-20]))
+    assert count(store, *UNSETTLED) == 20
+    assert count(store, s.candidates, s.candidates.c.tracklet_id.in_(ids[-20:])) == 0 < count(store, s.candidates)
+
+
+def test_a_stop_during_the_final_hindsight_is_heeded_and_leaves_the_work_to_the_next_run(store):
+    save, matching, asked = open_site(store, TRAFFIC), OnlineMatching(store, MODEL, 0.5, live=False), itertools.count()
+    deliver(save, matching, TRAFFIC.tracklets, math.inf)
+    matching.finish(lambda: next(asked) > 0)
+    assert count(store, *UNSETTLED) == len(TRAFFIC.tracklets)
+    OnlineMatching(store, MODEL, 0.5, live=False).finish(never)
+    assert count(store, *UNSETTLED) == 0
+
+
+def test_a_backlog_of_recordings_does_not_hold_up_live_cameras():
+    now = time.time()
+    cameras = {"live": CameraReport(None, watermark=now - 1), "backlog": CameraReport(86_400, watermark=EPOCH)}
+    assert Report("db", {}, cameras).watermark == now - 1
+    assert Report("db", {}, {"backlog": cameras["backlog"]}).watermark == EPOCH

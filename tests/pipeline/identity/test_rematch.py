@@ -160,3 +160,23 @@ def test_a_vehicle_keeps_answering_to_its_id_once_its_first_tracklet_is_pruned(s
         assert erase_before(store, utc(EIGHT + second)).tracklets == 1
     with store.reading() as connection:
         assert current_vehicle(connection, id) == id + 2
+
+
+def test_a_rejection_that_is_undone_after_a_rematch_gives_the_match_back_at_once(matched):
+    pair = surest_match(matched)
+    correct_match(matched, *pair, same=False)
+    match_again(matched)
+    match_again(matched)
+    assert len(set(correct_match(matched, *pair, same=None))) == 1
+    match_again(matched)
+    assert count(matched, s.overruled) == 0
+
+
+def test_joining_a_fragment_confirms_only_the_pair_that_was_ruled_on(store):
+    site = Traffic(store)
+    first, fragment, second = site.see("west", 0, 5), site.see("mid", 19, 19.4), site.see("mid", 20, 25)
+    site.match(first, second, 0.95)
+    correct_match(store, fragment, second, same=True)
+    with store.reading() as connection:
+        hops = connection.execute(sa.select(s.matches.c["tracklet_id", "probability", "corrected"]))
+        assert sorted(hops) == [(fragment, 0.95, False), (second, 1, True)]

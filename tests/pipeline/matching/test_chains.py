@@ -3,7 +3,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.matching.chains import Constraints, build_chains
+from pipeline.matching.chains import Constraints, build_chains, weakest_links
 from pipeline.matching.spans import TrackletSpan, clash
 
 SPANS = {id: TrackletSpan(10.0 * id, 10.0 * id + 5, camera, id) for id, camera in enumerate("abcd")}
@@ -36,6 +36,27 @@ def test_a_vehicle_is_never_in_one_camera_twice_at_once_by_way_of_another():
     assert build_chains(spans, {(0, 1): 0.9, (1, 2): 0.8}, {}, Constraints()) == [[0, 1], [2]]
 
 
+JUNCTION = {0: TrackletSpan(0, 9, "a", 0), 1: TrackletSpan(1, 12, "b", 1), 2: TrackletSpan(3, 6, "c", 2)}
+
+
+def test_a_passage_goes_on_from_whichever_of_its_tracklets_left_last():
+    spans, fusions = JUNCTION | {3: TrackletSpan(40, 45, "d", 3)}, {(0, 1): 0.99, (0, 2): 0.7}
+    assert build_chains(spans, {(1, 3): 0.8}, fusions, Constraints()) == [[0, 1, 2, 3]]
+    assert weakest_links([0, 1, 2, 3], fusions | {(1, 3): 0.8}) == {(0, 1): (0, 1), (1, 2): (0, 2), (2, 3): (0, 2)}
+
+
+def test_different_takes_one_view_out_of_a_passage_however_many_others_hold_it():
+    fusions = {(0, 1): 0.99, (0, 2): 0.9, (1, 2): 0.8}
+    assert build_chains(JUNCTION, {}, fusions, Constraints(different=((1, 2),))) == [[0, 1], [2]]
+
+
+def test_a_track_may_hand_over_to_the_next_within_a_second():
+    first = TrackletSpan(0, 5, "a", 0)
+    assert not clash([first, TrackletSpan(4.2, 9, "a", 1)])
+    assert clash([first, TrackletSpan(3.8, 9, "a", 1)])
+    assert clash([first, TrackletSpan(4.4, 4.8, "a", 1)])
+
+
 @given(st.data())
 def test_chains_share_out_all_tracklets_and_obey_every_correction(data):
     spans = data.draw(
@@ -44,9 +65,11 @@ def test_chains_share_out_all_tracklets_and_obey_every_correction(data):
     spans = {id: TrackletSpan(start, start + length, camera, id) for id, (start, length, camera) in enumerate(spans)}
     pairs = list(combinations(sorted(spans, key=spans.get), 2))
     proposals = data.draw(st.dictionaries(st.sampled_from(pairs), st.floats(0.5, 1)))
+    fusions = data.draw(st.dictionaries(st.sampled_from(pairs), st.floats(0.5, 1)))
+    fusions = {(a, b): probability for (a, b), probability in fusions.items() if spans[a].meets(spans[b])}
     same, different = data.draw(st.lists(st.sampled_from(pairs), min_size=2, max_size=2, unique=True))
     possible = () if clash(spans[id] for id in same) else (same,)
-    chains = build_chains(spans, proposals, {}, Constraints(possible, (different,)))
+    chains = build_chains(spans, proposals, fusions, Constraints(possible, (different,)))
     assert sorted(id for chain in chains for id in chain) == sorted(spans)
     assert not any(clash(spans[id] for id in chain) or set(different) <= set(chain) for chain in chains)
     assert all(any(set(pair) <= set(chain) for chain in chains) for pair in possible)

@@ -237,3 +237,55 @@ def test_a_vehicle_that_parks_for_hours_keeps_its_match_and_is_matched_again_whe
     assert all(decision.settled for decision in decisions)
     street.drive(range(100, 400), travel=20, begin=300)
     assert [came, parked, left] in street.journeys()
+
+
+@pytest.mark.parametrize("match", [match_live, match_afterwards])
+def test_a_declared_overlap_matches_vehicles_that_stay_for_minutes(match):
+    street, early = Street(), []
+    truth = [[street.see(n, "a", 11 * n, dwell=150), street.see(n, "b", 11 * n + 2, dwell=4)] for n in range(12)]
+    for tracklet in street.tracklets[::2] * (match is match_live):
+        early += [
+            replace(tracklet, end=tracklet.start + age, reported=tracklet.start + age, final=False)
+            for age in (15, 30, 60, 120)
+        ]
+    layout = replace(PLAIN, links={("a", "b"): (-160, 0)})
+    assert sorted(journeys(street.tracklets, match(street.tracklets + early, layout))) == truth
+
+
+@pytest.mark.parametrize(
+    ("stay", "links"), [(600, {}), (600, {("a", "b"): (60, 1800)}), (7200, {("a", "b"): (60, 28_800)})]
+)
+@pytest.mark.parametrize("match", [match_live, match_afterwards])
+def test_a_dozen_vehicles_that_stay_for_long_are_matched_among_others(match, stay, links):
+    street = Street()
+    truth = street.drive(range(12), travel=stay)
+    for stranger in range(12):
+        street.see(100 + stranger, "a", 11 * stranger + 5), street.see(200 + stranger, "b", stay + 11 * stranger + 9)
+    assert street.journeys(replace(PLAIN, links=links), match) == truth
+
+
+def test_one_vehicle_that_comes_back_to_a_quiet_camera_is_recognised():
+    street = Street()
+    for vehicle in range(30):
+        street.see(vehicle, "a", 120 * vehicle, noise=0.2)
+    back = street.see(20, "a", 120 * 20 + 300, noise=0.2)
+    assert street.journeys() == [[21, back]]
+
+
+def test_a_look_alike_is_not_taken_for_a_u_turn():
+    street = Street()
+    street.drive(range(30), travel=20), street.drive(range(30, 60), travel=20, origin="b", destination="a", begin=5)
+    street.see(77, "a", 400), street.see(77, "b", 424)
+    street.see(78, "b", 500, noise=1.0)
+    turned, passing = street.see(77, "a", 448, noise=1.0), street.see(78, "a", 524, noise=1.0)
+    decisions = street.decide()
+    assert decisions[turned].evidence["direction"] < decisions[passing].evidence["direction"] - 2
+
+
+def test_two_signals_with_one_cycle_make_no_link_between_opposite_views():
+    street = Street()
+    for vehicle in range(160):
+        start = 40 * (vehicle // 8) + 2.2 * (vehicle % 8)
+        street.see(vehicle, "a", start + street.random.normal(0, 0.2))
+        street.see(500 + vehicle, "b", start + 17 + street.random.normal(0, 0.2), way=(0.9, 0.1))
+    assert len(street.journeys()) <= 2

@@ -180,3 +180,12 @@ def test_an_empty_database_and_unreasonable_intervals(store):
     for interval, message in [("7m", "divide a day"), ("0s", "divide a day"), ("15", "like 30s"), ("1s", "limit is")]:
         with pytest.raises(InputError, match=message):
             count_vehicles(store, interval=interval, since="2026-01-01")
+
+
+def test_a_vehicle_in_several_views_at_once_goes_on_to_the_one_that_keeps_it_longest(store):
+    traffic = Traffic(store)
+    traffic.drive(("west", 0, 10), ("east", 2, 14), ("mid", 4, 6))
+    for hops in (False, True):
+        taken = [flow for flow in measure_flows(store, hops=hops) if flow.vehicles]
+        assert [(flow.origin, flow.destination, flow.median_seconds) for flow in taken] == [("west", "east", 0)]
+    assert [row.vehicles for row in count_vehicles(store)] == [1, 1, 1]

@@ -113,3 +113,11 @@ def test_there_is_no_speed_without_locations_or_between_overlapping_views(store)
     journey = get_trajectory(store, traffic.drive(("a", 0, 5), ("b", 1, 6), ("c", 20, 25)))
     assert [visit.travel_seconds for visit in journey.visits] == [None, -4, 14]
     assert journey.speed_kmh is journey.distance_metres is None
+
+
+def test_speed_is_measured_between_whole_passages_and_not_to_a_fragment_or_another_view(store):
+    traffic = Traffic(store, cameras={"a": (51.5, 0), "beside": (51.5, 0), "b": (51.502, 0)})
+    plain = traffic.drive(("a", 0, 6), ("b", 20, 26))
+    in_pieces = traffic.drive(("a", 100, 104), ("a", 105.6, 106), ("b", 120, 120.4), ("b", 122, 126))
+    two_views = traffic.drive(("a", 200, 206), ("beside", 203, 204), ("b", 220, 226))
+    assert [get_trajectory(store, id).speed_kmh for id in (plain, in_pieces, two_views)] == [40.0] * 3
