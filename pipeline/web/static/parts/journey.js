@@ -98,7 +98,7 @@ function hop(visit, visits, rulings) {
   const ruled = rulings.find(onPair)?.same ?? null;
   const route = routeOf(before.camera, visit.camera);
   route.firstChild.classList.toggle("together", isOverlap(visit));
-  const how = visit.travel_seconds < 0 ? "same spot, same time" : "by way of other views";
+  const how = visit.travel_seconds < 0 ? "same spot, same time" : "by its path on the road";
   return h(
     "div.hop",
     {},

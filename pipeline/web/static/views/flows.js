@@ -19,7 +19,7 @@ import {
 import { breakdownFilters, choiceFilter, classFilter } from "../parts/filters.js";
 import { cameraChip, cameraColour, routeOf } from "../parts/labels.js";
 import { cameraMap } from "../parts/map.js";
-import { link } from "../place.js";
+import { link, tabLink } from "../place.js";
 import { count, duration, percent, period } from "../words.js";
 
 const MOST_LABELS = 14; // on the map; the table has them all
@@ -60,10 +60,22 @@ function draw(answer) {
       "Flows",
       period(span.start, span.end),
       [downloads("flows", question, periodOf(rows)), reportButton(question, span)],
+      site.overlaps.length > 0 && overlapNote(),
       flowTable(rows.toSorted(busiestFirst), question, arrivals),
       h("p.quiet.note", {}, NOT_SEEN_AGAIN),
     ),
     countsPanel("counts", "camera", answer, series),
+  );
+}
+
+function overlapNote() {
+  const movements = h("a", { href: tabLink("movements") }, "Movements");
+  return h(
+    "p.quiet.advice",
+    {},
+    "Some cameras see the same road. For where vehicles went within their views, see ",
+    movements,
+    ".",
   );
 }
 
