@@ -1,4 +1,4 @@
-"""`python -m benchmarks.matching [accuracy] [jams] [sizes]`: the matcher on simulated traffic."""
+"""`python -m benchmarks.matching [accuracy] [jams] [sizes] [stays] [sides] [places]`: on simulated traffic."""
 
 import math
 import sys
@@ -8,7 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.judging import best_threshold_errors, identity_errors, match_afterwards, match_live, share_right
+from benchmarks.judging import (
+    best_threshold_errors,
+    identity_errors,
+    joined_pairs,
+    match_afterwards,
+    match_live,
+    share_right,
+)
+from benchmarks.simulated_sites import car_park, car_park_layout, junction_arms, junction_arms_layout
+from benchmarks.simulated_views import CORNERS, crossroads, film
 from benchmarks.simulator import EPOCH, Jam, Scenario, Traffic, simulate
 from pipeline.matching.arrays import Floats, Ints
 from pipeline.matching.assignment import joint_probabilities
@@ -39,6 +48,12 @@ def fewer_parts() -> dict[str, Parts]:
     return parts | {"removing the views' bias": Parts(bias=NoBias), "joint assignment": each_alone}
 
 
+def calibration(answers: Sequence[tuple[Traffic, Sequence[Decision]]]) -> None:
+    for low, high in ((0.4, 0.6), (0.6, 0.85), (0.85, 0.95), (0.95, 1)):
+        shares, counts = zip(*(share_right(*answer, low, high) for answer in answers), strict=True)
+        print(f"    given {low} to {high}: {np.average(shares, weights=counts):.1%} of {sum(counts)} are right")
+
+
 def accuracy() -> None:
     traffics = [simulate(Scenario(seed=seed)) for seed in SEEDS]
     print(f"Identity errors among {sum(len(traffic.tracklets) for traffic in traffics)} tracklets of 20 cameras")
@@ -48,9 +63,7 @@ def accuracy() -> None:
     for name, match in (("live", match_live), ("hindsight", match_afterwards)):
         answers = [(traffic, match(traffic.tracklets, traffic.layout())) for traffic in traffics]
         print(f"  {name}: {sum(identity_errors(*answer) for answer in answers)}")
-        for low, high in ((0.4, 0.6), (0.6, 0.85), (0.85, 0.95), (0.95, 1)):
-            shares, counts = zip(*(share_right(*answer, low, high) for answer in answers), strict=True)
-            print(f"    given {low} to {high}: {np.average(shares, weights=counts):.1%} of {sum(counts)} are right")
+        calibration(answers)
     located = sum(identity_errors(t, match_afterwards(t.tracklets, t.layout(located=True))) for t in traffics)
     print(f"  hindsight, with locations: {located}")
     for name, parts in fewer_parts().items():
@@ -92,7 +105,35 @@ def sizes() -> None:
         print(f"  {cameras} cameras, {total} tracklets: {wrong}% wrong ids, {milliseconds / total:.2f} ms each")
 
 
+def report(name: str, traffic: Traffic, decisions: Sequence[Decision]) -> None:
+    right, wrong, true = joined_pairs(traffic, decisions)
+    print(f"  {name}: {right / true:.0%} of {true} pairs found, {right / max(right + wrong, 1):.0%} of those right")
+
+
+def stays() -> None:
+    print("A car park with 300 vehicles inside, over a day, matched live")
+    traffic = car_park(seed=SEEDS[0])
+    for name, layout in (("with a link", car_park_layout(traffic)), ("without", traffic.layout())):
+        decisions = match_live(traffic.tracklets, layout)
+        report(name, traffic, decisions)
+        calibration([(traffic, decisions)])
+
+
+def sides() -> None:
+    print("The four arms of a junction, seen from opposite sides, with hindsight")
+    for seconds in (40, 600, 1800):
+        traffic = junction_arms(seconds, seed=SEEDS[0])
+        for name, layout in (("with links", junction_arms_layout(traffic)), ("without", traffic.layout())):
+            report(f"{seconds} s, {name}", traffic, match_afterwards(traffic.tracklets, layout))
+
+
+def places() -> None:
+    print("Four overlapping views of a crossroads, for ten minutes, matched live")
+    traffic = film(crossroads(600, red_seconds=90, seed=SEEDS[0]), CORNERS)
+    report("with a long red light", traffic, match_live([*traffic.tracklets, *traffic.early], traffic.layout()))
+
+
 if __name__ == "__main__":
-    for measure in (accuracy, jams, sizes):
+    for measure in (accuracy, jams, sizes, stays, sides, places):
         if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measure()

@@ -18,6 +18,7 @@ DECLARED_SHARE, UNDECLARED = 0.7, 0.1  # of a camera's traffic on its declared l
 MISSED = 0.1  # the chance of passing a camera unseen
 TYPICAL_SECONDS, TYPICAL_SPREAD = 30.0, 1.4  # spread on the warped scale: two thirds of trips take 4 to 120 s
 STOPS, STOP_SECONDS = 0.1, 900.0  # the share of trips with a stop on the way, and how long those usually take
+STOPS_BEFORE_RETURNING = 0.9  # few come back to a camera without having stopped somewhere
 NEIGHBOURS = 8  # the nearest cameras, which are expected to get half of the traffic that carries on
 SLOW_SPEED, TYPICAL_SPEED, TOP_SPEED = 5.0, 10.0, 70.0  # metres a second
 VIEW_METRES = 300.0  # two cameras' views can be this much nearer each other than the cameras are
@@ -128,7 +129,9 @@ class Priors:
         driving, stopping = (
             normal_pdf(warp(seconds) - warp(usual), TYPICAL_SPREAD) for usual in (typical, STOP_SECONDS)
         )
-        return per_second((1 - STOPS) * driving + STOPS * stopping, seconds)
+        origin, destination = np.divmod(routes, self.cameras)
+        stops = np.where(origin == destination, STOPS_BEFORE_RETURNING, STOPS)
+        return per_second((1 - stops) * driving + stops * stopping, seconds)
 
     def _link_of(self, routes: Ints) -> _Links:
         return self._links[find(self._links.route, routes)]

@@ -1,7 +1,7 @@
 """Position: is this the rest of a track that broke off in the same camera, judged by where it resumes?
 
 resumes = BREAKS * density of the gap * density of the place, size and speed at which it resumes
-score   = log(resumes / (arrivals a second * 1 / ENTRANCES))
+score   = log(resumes / (arrivals a second * density of the places at which new vehicles appear))
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,18 +10,21 @@ import numpy as np
 
 from pipeline.matching.arrays import Floats
 from pipeline.matching.candidates import Batch, Search
-from pipeline.matching.link_model import LinkModel
+from pipeline.matching.link_model import LinkModel, others_like
 from pipeline.matching.question import Question
+from pipeline.matching.streams import same_side
 from pipeline.values.defaults import REJOIN_SECONDS
 
 BREAKS, BREAKS_AT_EDGE = 0.3, 0.015  # the chance that a tracklet is taken up again: inside the picture, and leaving it
 UNMENDED = 0.2  # the share of those breaks that overlapping views do not bridge
+TURNS_ROUND = 0.1  # that the rest runs back across the picture; far off, speeds alone cannot tell the two lanes apart
 LEAVING_SECONDS = 0.5  # a vehicle that would cross the edge within this has simply left
 GAP_SECONDS = 3.0  # the usual break; longer ones thin out slowly, for vehicles that wait behind others
 PLACE_SPREAD, DRIFT = 0.4, 0.3  # in box sizes; and as a share of the way that it should have gone unseen
 SIZE_SPREAD, SIZE_VARIANCE_A_SECOND = 0.35, 0.02  # of the log of a box's side
 SPEED_SPREAD = 1.5  # box sizes a second
-ENTRANCES = 0.15  # the share of the picture in which new tracklets begin
+ENTRANCES = 0.15  # the share of the picture in which new tracklets begin, unless they show a busier spot
+CELLS, PRIOR_ENTRIES = 12, 5.0  # a side, in which entries are counted; and how many others are assumed
 KEPT = 10  # candidates
 
 PLACE, SIZE, SPEED = slice(0, 2), slice(2, 4), slice(4, 6)  # of a pose
@@ -52,8 +55,19 @@ def score(question: Question) -> Floats:
     ahead, margin = lost[:, PLACE] + lost[:, SPEED] * LEAVING_SECONDS, lost[:, SIZE] / 2
     breaks = np.where(((ahead > margin) & (ahead < 1 - margin)).all(axis=1), BREAKS, BREAKS_AT_EDGE)
     breaks *= np.where(np.isin(trips.route, question.model.overlapping), UNMENDED, 1)
+    oncoming = same_side(rows.heading[trips.earlier] + np.pi, rows.heading[trips.later])
+    breaks *= np.where(oncoming & rows.moved[trips.earlier] & rows.moved[trips.later], TURNS_ROUND, 1)
     timing = GAP_SECONDS / (gap + GAP_SECONDS) ** 2
-    return np.asarray(np.log(breaks * timing * place * ENTRANCES / question.arrival_rate + 1e-20))
+    return np.asarray(np.log(breaks * timing * place / _entrance_density(question) / question.arrival_rate + 1e-20))
+
+
+def _entrance_density(question: Question) -> Floats:
+    """At the far end of a road, one vehicle vanishes just where the next appears."""
+    rows, later = question.model.rows, question.trips.later
+    across, down = (rows.entry[:, PLACE] * CELLS).astype(int).clip(0, CELLS - 1).T
+    new = rows.arrives * (1 - rows.probability * rows.rejoins)
+    here = others_like((rows.camera * CELLS + down) * CELLS + across, new, later)
+    return np.maximum(CELLS**2 * here / (others_like(rows.camera, new, later) + PRIOR_ENTRIES), 1 / ENTRANCES)
 
 
 def _squares(pairs: Floats) -> Floats:

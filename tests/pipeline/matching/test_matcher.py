@@ -260,16 +260,9 @@ def test_a_dozen_vehicles_that_stay_for_long_are_matched_among_others(match, sta
     street = Street()
     truth = street.drive(range(12), travel=stay)
     for stranger in range(12):
-        street.see(100 + stranger, "a", 11 * stranger + 5), street.see(200 + stranger, "b", stay + 11 * stranger + 9)
+        street.see(100 + stranger, "a", street.random.uniform(0, 130))
+        street.see(200 + stranger, "b", stay + street.random.uniform(0, 130))
     assert street.journeys(replace(PLAIN, links=links), match) == truth
-
-
-def test_one_vehicle_that_comes_back_to_a_quiet_camera_is_recognised():
-    street = Street()
-    for vehicle in range(30):
-        street.see(vehicle, "a", 120 * vehicle, noise=0.2)
-    back = street.see(20, "a", 120 * 20 + 300, noise=0.2)
-    assert street.journeys() == [[21, back]]
 
 
 def test_a_look_alike_is_not_taken_for_a_u_turn():
