@@ -1,11 +1,12 @@
 """Turning movements: how many vehicles went from each line to the next."""
 
+from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import TypeAlias, Unpack
 
 from pipeline.query.intervals import check_rows
@@ -18,6 +19,8 @@ from pipeline.query.survey.traffic import Crosser
 from pipeline.store.engine import Store
 from pipeline.values.lines import Way
 from pipeline.values.times import utc
+
+LAG_SAMPLE = 1000  # travel times of a route, spread over the period, from which its coverage is worked out
 
 _Cell: TypeAlias = tuple[int, str | None]  # interval, class
 
@@ -50,8 +53,8 @@ class Movement:
 
 @dataclass
 class _Tally:
-    seconds: defaultdict[tuple[str, str], defaultdict[_Cell, list[float]]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(list))
+    seconds: defaultdict[tuple[str, str], defaultdict[_Cell, "array[float]"]] = field(
+        default_factory=lambda: defaultdict(lambda: defaultdict(lambda: array("d")))
     )
     """By origin and destination, the travel times."""
     outward: Counter[tuple[str, Way]] = field(default_factory=Counter)
@@ -82,7 +85,7 @@ def tally_movements(survey: Survey, vehicles: Iterable[Crosser], by_class: bool)
     if not (edges := survey.edges):
         return []
     tally = _tally(survey, vehicles, by_class)
-    lags = {route: list(chain.from_iterable(cells.values())) for route, cells in tally.seconds.items()}
+    lags = {route: _sample(cells.values()) for route, cells in tally.seconds.items()}
     origins, destinations = {origin for origin, _ in lags}, {destination for _, destination in lags}
     never_out: Counter[tuple[str, _Cell]] = Counter()
     never_in: Counter[tuple[str | None, _Cell]] = Counter()
@@ -125,6 +128,11 @@ def tally_movements(survey: Survey, vehicles: Iterable[Crosser], by_class: bool)
                     )
                 )
     return movements
+
+
+def _sample(cells: Collection[Sequence[float]]) -> list[float]:
+    step = sum(map(len, cells)) // LAG_SAMPLE + 1
+    return list(islice(chain.from_iterable(cells), 0, None, step))
 
 
 def _tally(survey: Survey, vehicles: Iterable[Crosser], by_class: bool) -> _Tally:
