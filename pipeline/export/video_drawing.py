@@ -94,10 +94,10 @@ class Annotator:
             for point in road_points((xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy[:, 2:] - xyxy[:, :2]).round().astype(int):
                 cv2.circle(picture, point.tolist(), self._stroke + 1, BLACK, cv2.FILLED)
                 cv2.circle(picture, point.tolist(), self._stroke, WHITE, cv2.FILLED)
-        labels = [
-            " + ".join([f"{trail.vehicle} {trail.vehicle_class}", *self._counts.just_crossed(trail.vehicle, shot.time)])
-            for trail in shot.trails
-        ]
+        labels = []
+        for trail in shot.trails:
+            crossed = self._counts.just_crossed(trail.vehicle, shot.camera, shot.time)
+            labels.append(" + ".join([f"{trail.vehicle} {trail.vehicle_class}", *crossed]))
         self._labels.annotate(picture, vehicles, labels)
 
     def _colour(self, line: Line, time: float) -> tuple[int, int, int]:

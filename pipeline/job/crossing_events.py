@@ -8,17 +8,22 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from pipeline.query.scope import read_scope
-from pipeline.query.survey.sightings import Crossing
+from pipeline.query.observed import union
+from pipeline.query.scope import Scope
+from pipeline.query.survey.clocks import read_survey_scope, tracklet_times
+from pipeline.query.survey.sightings import SECONDS, Crossing
 from pipeline.query.survey.traffic import crossing_vehicles
+from pipeline.query.survey.ways import TOGETHER_SECONDS
 from pipeline.store import schema as s
 from pipeline.store.crossing_events import CrossingEvent, add_crossing_events, settled_in_queue
 from pipeline.store.engine import Store
 from pipeline.store.lines import load_lines
 from pipeline.store.rows import chunks, delete_with, rows_with
+from pipeline.values.times import utc
 
 QUEUE_SECONDS = 1.0  # between looks for tracklets that have been settled
 TRACKLETS_AT_ONCE = 500  # in a transaction
+WAIT_SECONDS = 600.0  # for which a double may have been in view before it crossed: several changes of the lights
 
 
 class CrossingAnnouncer:
@@ -62,7 +67,9 @@ class CrossingAnnouncer:
     def _new_crossings(self, connection: sa.Connection, vehicles: set[int]) -> list[CrossingEvent]:
         """Those of these vehicles that are ready and have no event yet, in order of time."""
         t, c = s.tracklets.c, s.crossing_events.c
-        members = rows_with(connection, sa.select(t.id, t.entered_at, t.settled), t.vehicle_id, vehicles)
+        scope = read_survey_scope(connection, {})
+        nearby = vehicles | _announced_alongside(connection, scope, vehicles)
+        members = rows_with(connection, sa.select(t.id, t.vehicle_id, t.settled), t.vehicle_id, nearby)
         tracklets = {row.id: row for row in members}
         told = Counter(map(tuple, rows_with(connection, sa.select(c.tracklet_id, c.line), c.tracklet_id, tracklets)))
         lines = load_lines(connection)
@@ -70,17 +77,31 @@ class CrossingAnnouncer:
         prompt = {line.name for line in lines if witnesses[line.name] == 1 and line.camera in self._live_cameras}
 
         new: list[tuple[float, CrossingEvent]] = []
-        scope = replace(read_scope(connection, {}), vehicles=tuple(sorted(vehicles)))
-        for vehicle, _, crossings in crossing_vehicles(connection, scope, lines):
+        for vehicle, _, crossings in crossing_vehicles(connection, replace(scope, vehicles=tuple(nearby)), lines):
             for crossing in crossings:
-                ready = crossing.line in prompt or any(tracklets[id].settled for id in crossing.tracklets)
+                own = [tracklets[id] for id in crossing.tracklets if tracklets[id].vehicle_id in vehicles]
+                ready = any(crossing.line in prompt or tracklet.settled for tracklet in own)
                 if not _tick_off(crossing, told) and ready:
-                    first = tracklets[crossing.tracklets[0]]
-                    seconds = round(crossing.time - first.entered_at.timestamp(), 3)
+                    first, seconds = crossing.tracklets[0], round(crossing.sightings[0][SECONDS], 3)
                     new.append(
-                        (crossing.time, CrossingEvent(vehicle, first.id, crossing.line, crossing.direction, seconds))
+                        (crossing.time, CrossingEvent(vehicle, first, crossing.line, crossing.direction, seconds))
                     )
         return [event for _, event in sorted(new)]
+
+
+def _announced_alongside(connection: sa.Connection, scope: Scope, vehicles: set[int]) -> set[int]:
+    """The vehicles with an event for about a moment at which one of `vehicles` crossed. Any may be its double."""
+    t, entered = s.tracklets.c, tracklet_times(scope)[0]
+    crossed = sa.select(entered + s.crossings.c.seconds).join_from(s.tracklets, s.crossings)
+    moments = [moment for (moment,) in rows_with(connection, crossed, t.vehicle_id, vehicles)]
+    told = sa.select(t.vehicle_id).join_from(s.tracklets, s.crossing_events)
+    found: set[int] = set()
+    for start, end in union((moment - TOGETHER_SECONDS, moment + TOGETHER_SECONDS) for moment in moments):
+        in_view = t.entered_at.between(utc(start - WAIT_SECONDS - scope.clock_error), utc(end + scope.clock_error))
+        found.update(
+            connection.scalars(told.where(in_view, (entered + s.crossing_events.c.seconds).between(start, end)))
+        )
+    return found
 
 
 def _tick_off(crossing: Crossing, told: Counter[tuple[int, str]]) -> bool:

@@ -1,7 +1,7 @@
 """Trying a site's cameras, models and database, before a long run."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,10 +15,13 @@ import supervision as sv
 
 from detectors import load_detector
 from pipeline.config import Camera, Site
+from pipeline.config.webhook import Webhook
 from pipeline.job.planning import MAX_PROBES, doubt_about_start
 from pipeline.job.receiver import Receiver
 from pipeline.matching.priors import HORIZON_SECONDS
+from pipeline.query.scope import read_colours, read_names
 from pipeline.store.lock import check_database
+from pipeline.store.runs import classes_from
 from pipeline.values.escaping import file_name
 from pipeline.values.times import utc
 from pipeline.values.updates import Clip
@@ -62,12 +65,13 @@ def check_site(site: Site, out: str | Path) -> list[Finding]:
         others = (span for other, span in recorded if other is not finding)
         if recorded[1:] and all(max(start - last, first - end) > longest_trip for first, last in others):
             finding.warnings.append("no other camera's recordings are near enough in time to match. Check `start:`")
+    classes: list[str] = []
     return [
         *cameras,
         _try("database", lambda: check_database(site.db)),
-        _try("detector", lambda: load_detector(site.detector, site.device, site.classes)),
+        _try("detector", lambda: classes.extend(load_detector(site.detector, site.device, site.classes).classes)),
         _try("Re-ID model", lambda: Embedder.load(site.reid, site.device, site.reid_preprocessing)),
-        *([_try("webhook", partial(Receiver, site.webhook))] if site.webhook else []),  # nothing is posted
+        *([_try("webhook", partial(_check_webhook, site.webhook, site, classes))] if site.webhook else []),
     ]
 
 
@@ -77,6 +81,16 @@ def _try(subject: str, action: Callable[[], object]) -> Finding:
     except InputError as error:
         return Finding(subject, problems=[str(error)])
     return Finding(subject)
+
+
+def _check_webhook(webhook: Webhook, site: Site, detected: Collection[str]) -> None:
+    """Nothing is posted. `detected` is empty if the detector failed."""
+    Receiver(webhook)
+    read_names(webhook.cameras, [camera.id for camera in site.cameras], "there is no camera")
+    read_names(webhook.lines, {line.name for line in site.lines}, "there is no line")
+    read_colours(webhook.colours)
+    if detected:
+        read_names(webhook.classes, classes_from(detected), "the detector has no class")
 
 
 def _check_camera(camera: Camera, site: Site, out: Path) -> Finding:

@@ -21,7 +21,7 @@ def interval_edges(connection: sa.Connection, scope: Scope, interval: str | time
     An end that was not asked for is that of the footage, widened to a whole interval.
     """
     step = None if interval is None else _step(interval)
-    footage = footage_period(connection)
+    footage = footage_period(connection, scope.ahead)
     start, end = scope.since or (footage and footage[0]), scope.until or (footage and footage[1])
     if not start or not end or end <= start:
         return []

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -22,14 +22,19 @@ _END = Epoch(s.clips.c.started_at) + s.clips.c.seconds
 _KEPT = s.clips.c.erased_seconds < s.clips.c.seconds
 
 
-def footage_period(connection: sa.Connection) -> tuple[datetime, datetime] | None:
-    """From the first moment that any camera observed to the last."""
-    start, end = connection.execute(sa.select(sa.func.min(_START), sa.func.max(_END)).where(_KEPT)).one()
+def footage_period(connection: sa.Connection, ahead: Mapping[str, float] = {}) -> tuple[datetime, datetime] | None:
+    """From the first moment that any camera observed to the last. `ahead` is as in a `Scope`."""
+    shift = sa.case(dict(ahead), value=s.clips.c.camera_id, else_=0.0) if ahead else 0.0
+    query = sa.select(sa.func.min(_START - shift), sa.func.max(_END - shift))
+    start, end = connection.execute(query.where(_KEPT)).one()
     return None if start is None else (utc(start), utc(end))
 
 
-def observed_spans(connection: sa.Connection, start: float, end: float) -> defaultdict[str, Spans]:
-    """Each camera's clips that touch a period, less its outages and what has been pruned."""
+def observed_spans(
+    connection: sa.Connection, start: float, end: float, ahead: Mapping[str, float] = {}
+) -> defaultdict[str, Spans]:
+    """Each camera's clips around a period, less its outages and what has been pruned. `ahead` is as in a `Scope`."""
+    start, end = start + min([0, *ahead.values()]), end + max([0, *ahead.values()])
     c, o = s.clips.c, s.outages.c
     clips = sa.select(c.camera_id, _START, _END).where(_KEPT, c.started_at < utc(end), start < _END)
     outages = sa.select(o.camera_id, Epoch(o.started_at), sa.func.coalesce(Epoch(o.ended_at), end))
@@ -38,6 +43,8 @@ def observed_spans(connection: sa.Connection, start: float, end: float) -> defau
     for camera, down in _by_camera(connection.execute(outages)).items():
         turns = [-math.inf, *(moment for span in down for moment in span), math.inf]
         spans[camera] = overlap(spans[camera], list(zip(turns[::2], turns[1::2], strict=True)))
+    for camera, seconds in ahead.items():
+        spans[camera] = [(first - seconds, last - seconds) for first, last in spans[camera]]
     return spans
 
 

@@ -1,7 +1,7 @@
 """The filters that every question takes, checked against what the database knows."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import TypeAlias, TypedDict
 from zoneinfo import ZoneInfo
@@ -45,6 +45,13 @@ class Scope:
     colours: tuple[str, ...]
     vehicles: tuple[int, ...] = ()
     """Current ids."""
+    ahead: Mapping[str, float] = field(default_factory=dict)
+    """Seconds to take off the times of cameras whose clocks are off. Only a survey has any."""
+
+    @property
+    def clock_error(self) -> float:
+        """The most seconds by which a stored time can be off."""
+        return max(map(abs, self.ahead.values()), default=0.0)
 
     @property
     def class_label(self) -> str | None:
@@ -83,15 +90,20 @@ def read_scope(connection: sa.Connection, filters: Filters) -> Scope:
         raise TypeError(f"there is no filter {unknown[0]!r}. {did_you_mean(unknown[0], Filters.__annotations__)}")
     zone = site_zone(connection, filters.get("timezone"))
     since, until = read_period(connection, filters.get("since"), filters.get("until"), zone)
-    classes, colours = filters.get("classes"), filters.get("colours")
+    classes = filters.get("classes")
     return Scope(
         zone,
         since,
         until,
         camera_names(connection, filters.get("cameras")),
         read_names(classes, known_classes(connection), "the detector has no class") if classes else (),
-        read_names(colours, (*COLOURS, UNKNOWN_COLOUR), "there is no colour"),
+        read_colours(filters.get("colours")),
     )
+
+
+def read_colours(typed: str | Iterable[str] | None) -> tuple[str, ...]:
+    """As `read_names`."""
+    return read_names(typed, (*COLOURS, UNKNOWN_COLOUR), "there is no colour")
 
 
 def camera_names(connection: sa.Connection, typed: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The record of runs."""
 
+from collections.abc import Collection
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -26,7 +27,12 @@ def last_run(connection: sa.Connection, model: str | None = None) -> sa.Row[*tup
 def known_classes(connection: sa.Connection) -> list[str]:
     """The classes that any run could give."""
     detected = connection.scalars(sa.select(s.runs.c.classes))
-    return sorted({name for names in detected for name in (CLASSES if set(names) == COCO_VEHICLES else names)})
+    return sorted({name for names in detected for name in classes_from(names)})
+
+
+def classes_from(detected: Collection[str]) -> Collection[str]:
+    """The classes that a run gives, if its detector has these."""
+    return CLASSES if set(detected) == COCO_VEHICLES else detected
 
 
 def finish_run(connection: sa.Connection, run: int, report: dict[str, Any]) -> None:

@@ -126,4 +126,6 @@ def _shift(connection: sa.Connection, camera: str, seconds: float, which: sa.Col
     followers = rows_with(connection, sa.select(s.candidates.c.tracklet_id), s.candidates.c.predecessor_id, moved)
     update_all(connection, s.tracklets, {row.tracklet_id: {"settled": False} for row in followers})
     connection.execute(sa.delete(s.cursors).where(s.cursors.c.camera_id == camera))  # it holds the old times
+    overlapping = (s.overlaps.c.camera_id == camera) | (s.overlaps.c.other_camera_id == camera)
+    connection.execute(sa.delete(s.overlaps).where(overlapping))  # they hold how the old times differed
     assemble_vehicles(connection, moved)

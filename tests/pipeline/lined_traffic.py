@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from pipeline.store import schema as s
 from pipeline.store.lines import save_lines
 from pipeline.values.lines import Line
 from pipeline.values.updates import Observation, Pose
-from tests.pipeline.traffic import Traffic
+from tests.pipeline.traffic import Traffic, at
 
 FRAME = np.array([1280, 720])
 SIZE = np.array([0.05, 0.1])  # of every box, in fractions of the frame
@@ -30,6 +31,11 @@ class LinedTraffic(Traffic):
         drawn = [Line(camera, name, *a, *b) for camera, own in lines.items() for name, (a, b) in own.items()]
         with self.store.writing() as connection:
             return save_lines(connection, lines, drawn)
+
+    def overlap(self, camera, other, offset_seconds, vehicles=10):
+        """As if the matcher had found that the other's clock shows so much more."""
+        with self.store.writing() as connection:
+            connection.execute(s.overlaps.insert().values((camera, other, offset_seconds, vehicles, at(0), {})))
 
     def moving(self, camera, *waypoints, **details):
         """An update with one tracklet. Its road point passes each (seconds, x) or (seconds, x, y) in straight lines."""

@@ -16,6 +16,7 @@ from pipeline.query.flows import Flow, tally_flows
 from pipeline.query.intervals import interval_edges
 from pipeline.query.scope import Filters, Scope, read_scope
 from pipeline.query.survey.accuracy import CountError, count_errors
+from pipeline.query.survey.clocks import read_survey_scope
 from pipeline.query.survey.crossings import LineCount, tally_crossings
 from pipeline.query.survey.movements import Movement, tally_movements
 from pipeline.query.survey.sightings import Crossing
@@ -79,17 +80,18 @@ class Findings:
 
 def gather_findings(connection: sa.Connection, filters: Filters, counts: Path | None) -> Findings:
     """`counts` is a CSV of someone's own."""
-    scope = read_scope(connection, filters)
+    has_lines = bool(load_lines(connection))
+    scope = (read_survey_scope if has_lines else read_scope)(connection, filters)
     if not (period := interval_edges(connection, scope, None)):
         raise InputError("there is no footage in that period")
     errors = count_errors(connection, counts, scope.zone) if counts else []
-    if load_lines(connection):
+    if has_lines:
         traffic = _over_lines(read_survey(connection, filters, QUARTER), period)
     else:
         traffic = _between_cameras(connection, scope)
     start, end = utc(period[0]), utc(period[-1])
-    profile = _profile(traffic.counted)
-    coverage = camera_coverage(connection, scope.cameras, start, end)
+    profile = _profile(traffic)
+    coverage = camera_coverage(connection, scope, start, end)
     if not any(camera.observed for camera in coverage):
         raise InputError("there is no footage in that period")
     return Findings(scope, start, end, traffic, profile, peak_hours(profile, scope.zone), coverage, errors)
@@ -153,10 +155,20 @@ def _between_cameras(connection: sa.Connection, scope: Scope) -> Traffic:
     return Traffic(False, totals, quarters, by_class, [], trips)
 
 
-def _profile(quarters: Sequence[Movement | LineCount]) -> list[Quarter]:
+def _profile(traffic: Traffic) -> list[Quarter]:
+    """A quarter is as well observed as its worst line, and as its movements are on average.
+
+    The worst movement would not do: one vehicle that took half an hour would put the last two quarters in doubt.
+    """
+    sizes = {(row.origin, row.destination): row.vehicles or 0 for row in traffic.totals}
+    shares: defaultdict[datetime, list[float]] = defaultdict(list)
+    for start, group in groupby(traffic.quarters, key=lambda row: row.start):
+        weighted = sum(row.observed * sizes.get((row.origin, row.destination), 0) for row in group)
+        shares[start] += [round(weighted / total, 6)] if (total := sum(sizes.values())) else []
+    for each in traffic.crossings or traffic.quarters:
+        shares[each.start].append(each.observed)
     profile = []
-    for (start, end), group in groupby(quarters, key=lambda row: (row.start, row.end)):
-        rows = list(group)
+    for (start, end), rows in groupby(traffic.counted, key=lambda row: (row.start, row.end)):
         counted = [row.vehicles for row in rows if row.vehicles is not None]
-        profile.append(Quarter(start, end, sum(counted) if counted else None, min(row.observed for row in rows)))
+        profile.append(Quarter(start, end, sum(counted) if counted else None, min(shares[start])))
     return profile

@@ -17,7 +17,7 @@ class Quarter:
     end: datetime
     vehicles: int | None
     observed: float
-    """That of its worst observed movement."""
+    """The share of it in which the traffic could be counted."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The report from cover to cover."""
 
 from collections import Counter
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta, timezone
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,7 @@ def _write_summary(book: Book, findings: Findings) -> None:
         ("Start", findings.start, "second"),
         ("End", findings.end, "second"),
         ("Time zone", findings.zone.key, "text"),
+        *_clock_facts(findings),
         ("Cameras", len(findings.coverage), "count"),
         ("Least observed by a camera", worst.observed, "share"),
     ]
@@ -77,6 +79,17 @@ def _write_summary(book: Book, findings: Findings) -> None:
     else:
         meaning = f"A movement is one vehicle going from one {'line' if traffic.has_lines else 'camera'} to the next."
     sheet.note(f"Counted from video by crosscam {version('crosscam')}. {meaning}")
+
+
+def _clock_facts(findings: Findings) -> Iterator[tuple[str, str, Kind]]:
+    """A cell has no zone, so the hour in which the clocks change is missing from the tables, or is in them twice."""
+    for quarter in findings.profile:
+        before, after = (moment.astimezone(findings.zone) for moment in (quarter.start, quarter.end))
+        if before.utcoffset() != after.utcoffset():
+            old = quarter.end.astimezone(timezone(before.utcoffset() or timedelta()))
+            yield "The clocks changed", f"From {old:%H:%M} to {after:%H:%M} on {after:%Y-%m-%d}", "text"
+    for camera, seconds in sorted(findings.scope.ahead.items()):
+        yield "Clock put right", f"{camera} was {abs(seconds):,.1f} s {'fast' if seconds > 0 else 'slow'}", "text"
 
 
 def _verdict(findings: Findings) -> str:

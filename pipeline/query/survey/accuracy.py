@@ -71,7 +71,7 @@ def compare_counts(store: Store, counts: str | Path, *, timezone: str | ZoneInfo
 def count_errors(connection: sa.Connection, path: Path, timezone: str | ZoneInfo | None) -> list[CountError]:
     """`compare_counts`, within a read that is already open."""
     survey = read_survey(connection, {"timezone": timezone})
-    if not (footage := footage_period(connection)):
+    if not (footage := footage_period(connection, survey.scope.ahead)):
         raise InputError("the database has no footage to compare with")
     first, last = (moment.astimezone(survey.scope.zone) for moment in footage)
     days = {first.date(), max(last - timedelta(minutes=1), first).date()}  # a recording may run a little past midnight

@@ -8,7 +8,8 @@ from typing import TypeAlias, Unpack
 import sqlalchemy as sa
 
 from pipeline.query.intervals import interval_edges
-from pipeline.query.scope import Filters, camera_names, read_scope
+from pipeline.query.scope import Filters, camera_names
+from pipeline.query.survey.clocks import read_survey_scope
 from pipeline.query.survey.crossings import LineCount, tally_crossings
 from pipeline.query.survey.movements import Movement, tally_movements
 from pipeline.query.survey.survey import Survey
@@ -90,7 +91,7 @@ def preview_lines(
     Without `since`, the period reaches back only over the latest tracklets, so that the answer comes at once.
     """
     with store.reading() as connection:
-        scope, stored = read_scope(connection, filters), load_lines(connection)
+        scope, stored = read_survey_scope(connection, filters), load_lines(connection)
         ids = {typed: camera_names(connection, [typed])[0] for typed in drafts}
         drawn = [Line(ids[typed], name, *a, *b) for typed, own in drafts.items() for name, (a, b) in own.items()]
         lines = {line: id for line, id in stored.items() if line.camera not in ids.values()}

@@ -1,7 +1,7 @@
 """The entries and exits of an enclosed place, and the vehicles that went through them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -82,7 +82,7 @@ def gate_events(
     if at_cameras := [gate for gate in gates if not gate.is_line]:
         passed = s.vehicles.c.camera_mask.bitwise_and(camera_mask(gate.name for gate in at_cameras)) != 0
         for vehicle, kind, passages in moving_vehicles(connection, passed, *scope.vehicle_conditions()):
-            events[vehicle, kind] += _past_cameras(passages, at_cameras)
+            events[vehicle, kind] += _past_cameras(passages, at_cameras, scope.ahead)
     return {vehicle: sorted(own, key=lambda event: event.time) for vehicle, own in events.items()}
 
 
@@ -101,11 +101,14 @@ def _over_lines(crossings: Iterable[Crossing], gates: Collection[Gate]) -> list[
     return events
 
 
-def _past_cameras(passages: Iterable[Passage], gates: Collection[Gate]) -> Iterator[GateEvent]:
+def _past_cameras(
+    passages: Iterable[Passage], gates: Collection[Gate], ahead: Mapping[str, float]
+) -> Iterator[GateEvent]:
     """A vehicle is inside for as long as either camera sees it, since it may park in view of one."""
     for passage in passages:
         if gate := _gate_at(gates, passage.camera, passage.direction or ""):
-            yield GateEvent(passage.start if gate.inward else passage.end, gate.inward, gate)
+            time = passage.start if gate.inward else passage.end
+            yield GateEvent(time - ahead.get(passage.camera, 0), gate.inward, gate)
 
 
 def _gate_at(gates: Iterable[Gate], name: str, direction: str) -> Gate | None:
@@ -116,9 +119,9 @@ def _gate_at(gates: Iterable[Gate], name: str, direction: str) -> Gate | None:
     return None
 
 
-def all_watched(connection: sa.Connection, gates: Iterable[Gate], start: float, end: float) -> Spans:
+def all_watched(connection: sa.Connection, scope: Scope, gates: Iterable[Gate], start: float, end: float) -> Spans:
     """When no vehicle could have gone through any of `gates` unseen."""
-    spans, together = observed_spans(connection, start, end), [(start, end)]
+    spans, together = observed_spans(connection, start, end, scope.ahead), [(start, end)]
     for gate in gates:
         together = overlap(together, union(span for camera in gate.cameras for span in spans[camera]))
     return together

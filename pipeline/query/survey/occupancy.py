@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple, Unpack
 
 from pipeline.query.intervals import check_rows, interval_edges
 from pipeline.query.observed import footage_period, observed_shares
-from pipeline.query.scope import Filters, read_scope
+from pipeline.query.scope import Filters
+from pipeline.query.survey.clocks import read_survey_scope
 from pipeline.query.survey.gates import all_watched, read_gates
 from pipeline.query.survey.pairing import Pairing, pair_events, read_max_stay
 from pipeline.store.engine import Store
@@ -60,15 +61,15 @@ def measure_occupancy(
     """Entries, exits and vehicles inside, by interval. `entry`, `exit` and `max_stay` are as in `find_stays`."""
     longest = read_max_stay(max_stay)
     with store.reading() as connection:
-        scope, gates = read_scope(connection, filters), read_gates(connection, entry, exit)
-        edges, footage = interval_edges(connection, scope, interval), footage_period(connection)
+        scope, gates = read_survey_scope(connection, filters), read_gates(connection, entry, exit)
+        edges, footage = interval_edges(connection, scope, interval), footage_period(connection, scope.ahead)
         if not edges or not footage:
             return []
         by_kind = defaultdict(list)
         for pairing in pair_events(connection, scope, gates, longest):
             if not scope.cameras or pairing.seen_by(scope.cameras):
                 by_kind[pairing.vehicle_class if by_class else scope.class_label].append(pairing)
-        shares = observed_shares(all_watched(connection, gates, edges[0], edges[-1]), edges)
+        shares = observed_shares(all_watched(connection, scope, gates, edges[0], edges[-1]), edges)
     kinds = sorted(by_kind, key=str) or [scope.class_label]
     check_rows(edges, len(kinds))
     now = footage[1].timestamp()

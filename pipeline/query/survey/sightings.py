@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Final, TypeAlias
 
 import sqlalchemy as sa
 
-from pipeline.query.epoch import Epoch
+from pipeline.query.scope import Scope
+from pipeline.query.survey.clocks import tracklet_times
 from pipeline.store import schema as s
 from pipeline.store.lines import MOVED, crossings_of
 from pipeline.store.rows import unindexed
@@ -21,7 +22,7 @@ Sighting: TypeAlias = tuple[int, str | None, int, float, float, float, int, Way,
 VEHICLE: Final = 0
 CLASS: Final = 1
 TRACKLET: Final = 2
-ENTERED: Final = 3  # Unix seconds
+ENTERED: Final = 3  # Unix seconds, by the clock of the place
 LEFT: Final = 4
 SECONDS: Final = 5  # since the tracklet entered; this and the rest are as in the table `crossings`
 LINE: Final = 6
@@ -49,11 +50,11 @@ class Crossing:
         return [sighting[TRACKLET] for sighting in self.sightings]
 
 
-def select_tracklets(*wanted: sa.ColumnElement[bool]) -> Select:
-    """The first five fields of a `Sighting`. A vehicle that is not `wanted` has no class."""
-    v, t = s.vehicles.c, s.tracklets.c
+def select_tracklets(scope: Scope) -> Select:
+    """The first five fields of a `Sighting`. A vehicle of another class or colour than the scope's has no class."""
+    v, t, wanted = s.vehicles.c, s.tracklets.c, scope.appearance_conditions()
     kind = sa.case((sa.and_(*wanted), v.vehicle_class)) if wanted else v.vehicle_class
-    return sa.select(v.id, kind, t.id, Epoch(t.entered_at), Epoch(t.left_at)).join_from(s.vehicles, s.tracklets)
+    return sa.select(v.id, kind, t.id, *tracklet_times(scope)).join_from(s.vehicles, s.tracklets)
 
 
 def with_crossings(tracklets: Select) -> Select:

@@ -10,10 +10,10 @@ from typing import Any, Literal, TypeAlias, Unpack
 
 import sqlalchemy as sa
 
-from pipeline.query.epoch import Epoch
 from pipeline.query.intervals import interval_edges
 from pipeline.query.observed import Spans, footage_period, observed_shares
-from pipeline.query.scope import Filters, read_scope
+from pipeline.query.scope import Filters, Scope
+from pipeline.query.survey.clocks import read_survey_scope, tracklet_times
 from pipeline.query.survey.gates import GateEvent, all_watched, read_gates
 from pipeline.query.survey.pairing import Pairing, pair_events, read_max_stay
 from pipeline.store import schema as s
@@ -64,14 +64,14 @@ def find_stays(
     """
     longest = read_max_stay(max_stay)
     with store.reading() as connection:
-        scope, gates = read_scope(connection, filters), read_gates(connection, entry, exit)
-        edges, footage = interval_edges(connection, scope, None), footage_period(connection)
+        scope, gates = read_survey_scope(connection, filters), read_gates(connection, entry, exit)
+        edges, footage = interval_edges(connection, scope, None), footage_period(connection, scope.ahead)
         if not edges or not footage:
             return []
         first, now = footage[0].timestamp(), footage[1].timestamp()
         pairings = pair_events(connection, scope, gates, longest)
         unmatched = sorted(pairing.exit.time for pairing in pairings if pairing.exit and not pairing.entry)
-        exits_watched = all_watched(connection, (gate for gate in gates if not gate.inward), first, now)
+        exits_watched = all_watched(connection, scope, (gate for gate in gates if not gate.inward), first, now)
         since, until = edges[0] if scope.since else -math.inf, edges[-1] if scope.until else math.inf
         kept = [
             pairing
@@ -80,7 +80,7 @@ def find_stays(
             if not scope.cameras or pairing.seen_by(scope.cameras)
             if not open_only or (not pairing.exit and pairing.came_again == math.inf)
         ]
-        journeys = _journeys(connection, {pairing.vehicle for pairing in kept if pairing.entry and pairing.exit})
+        journeys = _journeys(connection, scope, {pairing.vehicle for pairing in kept if pairing.entry and pairing.exit})
     kept.sort(key=lambda pairing: (pairing.began, pairing.vehicle))
     return [_describe(pairing, journeys, unmatched, exits_watched, now, longest) for pairing in kept]
 
@@ -125,10 +125,11 @@ def _describe(
     )
 
 
-def _journeys(connection: sa.Connection, vehicles: set[int]) -> dict[int, dict[int, _Tracklet]]:
+def _journeys(connection: sa.Connection, scope: Scope, vehicles: set[int]) -> dict[int, dict[int, _Tracklet]]:
     """Each vehicle's tracklets by id, with the match that joins each to its predecessor."""
     t, m = s.tracklets.c, s.matches.c
-    times = Epoch(t.entered_at).label("start"), Epoch(t.left_at).label("end")
+    start, end = tracklet_times(scope)
+    times = start.label("start"), end.label("end")
     query = sa.select(t.vehicle_id, t.id, t.camera_id, *times, m.predecessor_id, m.probability)
     journeys: defaultdict[int, dict[int, _Tracklet]] = defaultdict(dict)
     for row in rows_with(connection, query.outerjoin(s.matches, m.tracklet_id == t.id), t.vehicle_id, vehicles):

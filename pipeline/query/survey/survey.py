@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from pipeline.query.intervals import interval_edges
 from pipeline.query.observed import Spans, observed_spans, union
-from pipeline.query.scope import Filters, Scope, read_names, read_scope
+from pipeline.query.scope import Filters, Scope, read_names
+from pipeline.query.survey.clocks import read_survey_scope
 from pipeline.query.survey.traffic import Crosser, crossing_vehicles
 from pipeline.store.lines import load_lines
 from pipeline.values.lines import Line, Way
@@ -36,7 +37,7 @@ class Survey:
 
     def watched(self, overrun_seconds: float = 0) -> dict[str, Spans]:
         """For each line, when any camera that has it was observing: during the period, and so long after."""
-        spans = observed_spans(self.connection, self.edges[0], self.edges[-1] + overrun_seconds)
+        spans = observed_spans(self.connection, self.edges[0], self.edges[-1] + overrun_seconds, self.scope.ahead)
         by_name: dict[str, Spans] = {line.name: [] for line in self.lines}
         for line in self.lines:
             by_name[line.name] += spans[line.camera]
@@ -50,7 +51,7 @@ def read_survey(
     names: str | Iterable[str] | None = None,
 ) -> Survey:
     """Of the stored lines. `names` and the filter on cameras choose among them."""
-    scope, lines = read_scope(connection, filters), load_lines(connection)
+    scope, lines = read_survey_scope(connection, filters), load_lines(connection)
     if not lines:
         raise InputError(
             "the site has no lines. Add `lines:` to the cameras file, then: python -m pipeline.lines --cameras FILE"

@@ -31,7 +31,6 @@ from pipeline.values.defaults import REJOIN_SECONDS
 from pipeline.values.lines import Line
 
 BATCH = 250  # vehicles read at once: it bounds memory, and larger ones only keep the garbage collector busy
-_MARGIN = timedelta(seconds=REJOIN_SECONDS)  # around a period, to take in the doubles of the vehicles within it
 
 Crosser: TypeAlias = tuple[int, str, list[Crossing]]
 """A vehicle's id, its class, and its crossings in order."""
@@ -42,14 +41,15 @@ def crossing_vehicles(connection: sa.Connection, scope: Scope, lines: Mapping[Li
 
     `lines` has each line's id. A negative one marks a draft, whose crossings are worked out from the boxes now.
     """
+    margin = timedelta(seconds=REJOIN_SECONDS + scope.clock_error)  # it takes in the doubles of those in the period
+    since, until = scope.since and scope.since - margin, scope.until and scope.until + margin
     # Class and colour are applied last, or a double would be counted under each of its two classes.
-    since, until = scope.since and scope.since - _MARGIN, scope.until and scope.until + _MARGIN
     on_the_road = replace(scope, since=since, until=until, classes=(), colours=()).vehicle_conditions()
-    tracklets = select_tracklets(*scope.appearance_conditions())
+    tracklets = select_tracklets(scope)
 
     drafts = {line: id for line, id in lines.items() if id < 0}
     drafted = draft_sightings(connection, tracklets.where(*on_the_road), drafts)
-    shared = compare_lines(connection, lines, drafted)
+    shared = compare_lines(connection, tracklets, lines, drafted)
     unstored = _by_vehicle([*drafted, *hidden_sightings(connection, tracklets.where(*on_the_road), lines)])
 
     first_seen = s.vehicles.c.first_seen
@@ -68,7 +68,7 @@ def crossing_vehicles(connection: sa.Connection, scope: Scope, lines: Mapping[Li
                 found[id] += unstored.pop(id)
         vehicles = held + [crossings for own in found.values() if (crossings := merge_sightings(own, shared))]
         held, start = [], end
-        complete_until = end.timestamp() - TOGETHER_SECONDS if end else math.inf
+        complete_until = end.timestamp() - TOGETHER_SECONDS - scope.clock_error if end else math.inf
         for crossings in join_doubles(connection, vehicles, shared):
             if crossings[-1].time > complete_until:  # its double may be in the next batch
                 held.append(crossings)

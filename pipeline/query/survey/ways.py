@@ -7,12 +7,7 @@ from itertools import permutations
 
 import sqlalchemy as sa
 
-from pipeline.query.survey.sightings import (
-    LINE,
-    Sighting,
-    select_tracklets,
-    with_crossings,
-)
+from pipeline.query.survey.sightings import LINE, Select, Sighting, with_crossings
 from pipeline.store import schema as s
 from pipeline.store.rows import plain_rows
 from pipeline.values.lines import Line, Way
@@ -32,14 +27,16 @@ class SharedLines:
     """Pairs of line ids."""
 
 
-def compare_lines(connection: sa.Connection, lines: Mapping[Line, int], drafted: Iterable[Sighting]) -> SharedLines:
+def compare_lines(
+    connection: sa.Connection, tracklets: Select, lines: Mapping[Line, int], drafted: Iterable[Sighting]
+) -> SharedLines:
     """Until two cameras share a vehicle, their line's ends are taken to be listed in the same order."""
     by_name = defaultdict(list)
     for line in sorted(lines):
         by_name[line.name].append(line)
     c, sample = s.crossings.c, list(drafted)
     for line in (line for same in by_name.values() if same[1:] for line in same):
-        latest = with_crossings(select_tracklets()).where(c.line_id == lines[line]).order_by(c.tracklet_id.desc())
+        latest = with_crossings(tracklets).where(c.line_id == lines[line]).order_by(c.tracklet_id.desc())
         sample += plain_rows(connection, latest.limit(SAMPLE))
     alike, opposed = _votes(sample, {id: line for line, id in lines.items()})
 

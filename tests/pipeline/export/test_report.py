@@ -14,6 +14,7 @@ from pipeline.export.report.peaks import QUARTER, Quarter, peak_hours
 from pipeline.values.updates import Outage, Update
 from reid.errors import InputError
 from tests.pipeline.junction import LINES, Junction
+from tests.pipeline.lined_traffic import LinedTraffic, upright
 from tests.pipeline.traffic import EIGHT, Traffic, at
 
 FORMULA = '=HYPERLINK("http://x.invalid") $a$ 北'
@@ -128,3 +129,34 @@ def test_a_road_with_one_line_has_its_totals_and_peak_hour_from_the_crossings(tm
     assert book.sheetnames == ["Summary", "Line counts", "Peak hour", "Coverage"]
     for row in (["Crossings counted", 3], ["Peak-hour factor", 0.25], ["road", "down", 3, 3]):
         assert row in rows_of(book["Summary"])
+
+
+def test_one_slow_movement_does_not_cost_the_survey_its_peak_hour(tmp_path):
+    with Store(tmp_path / "site.db", create=True) as store:
+        junction = Junction(store)
+        junction.turn(10, "north", "south", 20)
+        junction.journey(("mast", (100, 0.5, 0.5), (101, 0.6, 0.9)), ("mast", (700, 0.4, 0.9), (701, 0.5, 0.5)))
+        export_results(store, "report", tmp_path / "survey.xlsx")
+    assert ["In the peak hour", 21] in rows_of(openpyxl.load_workbook(tmp_path / "survey.xlsx")["Summary"])
+
+
+def test_the_summary_says_when_the_clocks_went_back_and_which_camera_s_was_wrong(tmp_path):
+    midnight = datetime(2026, 10, 25, tzinfo=UTC).timestamp()
+    with Store(tmp_path / "site.db", create=True) as store:
+        gate, watched = {"gate": upright(0.5)}, {"a": [(0, 7200)], "b": [(8, 7208)]}
+        traffic = LinedTraffic(
+            store, {"a": gate, "b": gate}, origin=midnight, watched=watched, timezone="Europe/London"
+        )
+        traffic.overlap("a", "b", 8)
+        for start in (100, 3700):
+            traffic.follow("a", (start, 0.1), (start + 8, 0.9))
+        export_results(store, "report", tmp_path / "survey.xlsx", title="<r>Mill & Road</r>")
+    book = openpyxl.load_workbook(tmp_path / "survey.xlsx")
+    for row in (
+        ["<r>Mill & Road</r>"],
+        ["The clocks changed", "From 02:00 to 01:00 on 2026-10-25"],
+        ["Clock put right", "b was 8.0 s fast"],
+        ["Least observed by a camera", 1],
+    ):
+        assert row in rows_of(book["Summary"])
+    assert [row[4] for row in rows_of(book["Line counts"]) if row[:2] == ["gate", "right"]] == [1, 0, 0, 0] * 2

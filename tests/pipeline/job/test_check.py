@@ -62,3 +62,20 @@ def test_everything_that_is_wrong_is_reported_at_once(invoke, tmp_path, mediamtx
     ):
         assert line in result.stdout
     assert sorted(path.stem for path in (tmp_path / "crosscam-check").iterdir()) == ["dark", "early", "live"]
+
+
+@pytest.mark.parametrize(
+    ("filters", "problem"),
+    [
+        ("cameras: a, lines: Gate, colours: gray", None),
+        ("cameras: b", "there is no camera 'b'"),
+        ("lines: [gate, gaet]", "there is no line 'gaet'. Did you mean 'gate'"),
+        ("classes: lorry", "the detector has no class 'lorry'"),
+        ("colours: rde", "there is no colour 'rde'"),
+    ],
+)
+def test_the_names_in_a_webhook_s_filters_are_checked(invoke, tmp_path, filters, problem):
+    write_video(tmp_path / "a.mp4", 1)
+    site = write_site(tmp_path, f"id: a, source: a.mp4, start: {START}, lines: {{gate: [[0, 0], [1, 1]]}}")
+    site.write_text(f"{site.read_text()}\nwebhook: {{url: 'http://127.0.0.1:1/', {filters}}}")
+    assert (f"webhook: FAILED\n  problem: {problem}" if problem else "webhook: ok") in invoke(site).stdout

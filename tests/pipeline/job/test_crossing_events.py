@@ -75,3 +75,23 @@ def test_a_run_on_recordings_announces_what_the_survey_counts_and_a_second_run_a
     with Store(tmp_path / "site.db") as store:
         assert [time for *_, time in announced(store)] == pytest.approx([1.52, 3.52, 5.52], abs=0.03)
         assert sum(row.vehicles for row in count_crossings(store)) == 3
+
+
+def test_two_boxes_on_one_vehicle_give_one_event_though_they_are_stored_apart(traffic):
+    announcer = CrossingAnnouncer(traffic.store, LINES)
+    for start, y in ((0, 0.5), (0.3, 0.51), (0.1, 0.6)):  # a cab, its load, and a neighbour
+        announcer.advance([traffic.follow("west", (start, 0.1, y), (start + 4, 0.5, y))])
+    settle(traffic.store)
+    announcer.finish(everything=True)
+    assert [time for *_, time in announced(traffic.store)] == [2, 2.1]
+    assert sum(row.vehicles for row in count_crossings(traffic.store)) == 2
+
+
+def test_a_line_in_two_cameras_whose_clocks_differ_gives_one_event(traffic):
+    traffic.overlap("east", "west", -20)
+    announcer = CrossingAnnouncer(traffic.store, LINES)
+    west = traffic.follow("west", (0, 0.5), (4, 0.9))
+    traffic.fuse(traffic.follow("east", (20.1, 0.3), (24.1, 0.7)), {west: 0.99})
+    settle(traffic.store)
+    announcer.advance([])
+    assert announced(traffic.store) == [("shared", "right", "west", 2)]  # by that camera's own clock
