@@ -5,9 +5,10 @@ import http.client
 import io
 import re
 import ssl
+import string
 import urllib.error
 import urllib.request
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 import av
 
@@ -19,8 +20,15 @@ MAX_PART_BYTES = 500_000_000  # a segment of 10 s at 100 Mbit/s is a quarter of 
 _REFERENCE = re.compile(r'(?m)^[^#\s].*?(?=\s*$)|(?<=URI=")[^"]+')
 
 
+class _SecureLogins(urllib.request.HTTPPasswordMgrWithDefaultRealm):
+    """Its parent ignores the scheme, and would give the password for a segment on the same host without TLS."""
+
+    def find_user_password(self, realm: str | None, authuri: str) -> tuple[str | None, str | None]:
+        return super().find_user_password(realm, authuri) if authuri.startswith("https://") else (None, None)
+
+
 class PlaylistFetcher:
-    """Opens a playlist's addresses for FFmpeg. The login goes to the camera's own host and no other."""
+    """Opens a playlist's addresses for FFmpeg. The login goes to the camera's own host, over TLS, and no other."""
 
     def __init__(self, camera: Camera, trust: Trust, seconds: float) -> None:
         self._camera, self._seconds = camera, seconds
@@ -28,7 +36,7 @@ class PlaylistFetcher:
         host = url.netloc.rpartition("@")[2]
         self.address = url._replace(netloc=host).geturl()
         """Of the playlist, without the login."""
-        logins = urllib.request.HTTPPasswordMgrWithDefaultRealm()
+        logins = _SecureLogins()
         if url.username:
             logins.add_password(None, f"https://{host}/", unquote(url.username), unquote(url.password or ""))
         self._opener = urllib.request.build_opener(
@@ -48,7 +56,8 @@ class PlaylistFetcher:
         if not url.startswith(("https://", "http://")):
             raise InputError("its playlist names something that is not on the web")
         first, end = int(options.get("offset", 0)), int(options.get("end_offset", 0))
-        request = urllib.request.Request(url, headers={"Range": f"bytes={first}-{end - 1}"} if end else {})
+        headers = {"Range": f"bytes={first}-{end - 1}"} if end else {}
+        request = urllib.request.Request(quote(url, safe=string.punctuation), headers=headers)
         try:
             with self._opener.open(request, timeout=self._seconds) as response:
                 content: bytes = response.read(MAX_PART_BYTES + 1)
@@ -63,7 +72,8 @@ class PlaylistFetcher:
         if len(content) > MAX_PART_BYTES:
             raise InputError(f"a part of the stream is larger than the limit of {MAX_PART_BYTES // 10**6} MB")
         if content.startswith(b"#EXTM3U"):  # FFmpeg cannot know where a redirection led
-            return _REFERENCE.sub(lambda found: urljoin(response.url, found[0]), content.decode()).encode()
+            playlist = content.decode(errors="replace")
+            return _REFERENCE.sub(lambda found: urljoin(response.url, found[0]), playlist).encode()
         return content
 
 

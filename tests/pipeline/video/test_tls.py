@@ -3,6 +3,7 @@
 import base64
 import http.server
 import os
+import shutil
 import ssl
 import subprocess
 import threading
@@ -14,7 +15,9 @@ from pipeline.config import Camera, load_site
 from pipeline.video.clips import list_clips
 from pipeline.video.decoding import Tally
 from pipeline.video.live import read_stream
+from pipeline.video.playlists import PlaylistFetcher
 from pipeline.video.recording import read_clip
+from pipeline.video.tls import find_trust
 from reid.errors import InputError
 from tests.footage import START, folder_server, web_server, write_site, write_video
 from tests.servers import MediaMtx, find_program, wait_for
@@ -120,6 +123,31 @@ def test_the_certificate_is_checked_again_for_each_segment(www, keys):
     with https_camera(www, keys, "camera", after_playlist="impostor") as (address, told):
         assert "not trusted" in frames_or_problem(f"{address}/hls/a.m3u8", keys / "camera.pem")
     assert told == ["camera", "camera"]
+
+
+def test_the_password_is_not_given_for_a_segment_that_the_playlist_names_without_tls():
+    told = []
+
+    class Plain(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            told.append(self.headers["Authorization"])
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+            self.end_headers()
+
+    with web_server(Plain) as address:
+        camera = Camera(id="a", source=address.replace("http://", "https://viewer:s3cret@") + "/a.m3u8")
+        with pytest.raises(InputError, match="401"):
+            PlaylistFetcher(camera, find_trust(camera, 5), 5).open(f"{address}/a0.ts", 0, {})
+    assert told == [None]
+
+
+def test_a_playlists_names_may_hold_spaces_and_any_script(www, keys):
+    shutil.copytree(www / "hls", www / "北 门")
+    playlist = www / "北 门" / "a.m3u8"
+    playlist.write_bytes(playlist.read_bytes().replace(b",\n", ",Süd\n".encode("latin-1")))
+    with https_camera(www, keys, "camera") as (address, _):
+        assert frames_or_problem(f"{address}/北 门/a.m3u8", keys / "camera.pem") == 20
 
 
 def test_segments_need_no_media_extension(www):
