@@ -152,6 +152,20 @@ def test_through_a_real_encoder_a_stuck_picture_is_frozen_and_a_quiet_scene_is_n
     assert sum(end - start for start, end in watch.observed) == (0 if kinds else 98)
 
 
+@pytest.mark.parametrize("down", [2, 46, 88])
+@pytest.mark.parametrize("has_clock", [False, True])
+def test_a_vehicle_is_examined_wherever_it_comes_into_a_scene_that_had_seemed_frozen(down, has_clock):
+    watch = Watch()
+    for number, time in enumerate(np.arange(0, 104, 0.25)):
+        image = np.full((96, 160), 60, np.uint8)
+        if time >= 100:
+            image[down : down + 8, round(8 * (time - 100)) :][:, :14] = 200
+        image = clock(image, int(time)) if has_clock else image
+        watch.arrive(Frame(av.VideoFrame.from_ndarray(image, format="gray"), number, time))
+    assert [(kind, 100 <= end < 101) for _, end, kind in watch.outages] == [("frozen", True)]
+    assert watch.examined[-1] == 103.75
+
+
 @given(st.lists(st.tuples(st.sampled_from(["fine", "late", "still", "pause", "lost"]), st.sampled_from([1, 5, 90]))))
 def test_clips_and_outages_never_overlap_and_leave_nothing_out(spells):
     watch, now = Watch().frames(0, 1, 1), 1
