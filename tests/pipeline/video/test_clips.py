@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from pipeline.config import Camera
-from pipeline.video import probe_cache
+from pipeline.video import likeness, probe_cache
 from pipeline.video.clips import list_clips
+from pipeline.video.recording import read_clip
 from reid.errors import InputError
 from tests.footage import EPOCH, START, write_video
 
@@ -140,6 +141,16 @@ def test_cut_short_and_re_encoded_versions_start_together_but_a_part_that_only_o
     write_video(folder / "1_small.avi", 6, vehicles=[1], codec="mpeg4")
     write_video(folder / "2.mp4", 6, vehicles=[2])
     assert [clip.start - EPOCH for clip in placed(folder)] == [0, 0, 0, 6]
+
+
+def test_many_parts_of_an_empty_road_follow_one_another_and_each_is_compared_with_only_a_few(tmp_path, monkeypatch):
+    folder, read = tmp_path / "20260302_080000", []
+    for part in range(30):
+        write_video(folder / f"part{part}.mp4", 1, vehicles=[], size=(64, 48), tags={"title": str(part)})
+    write_video(folder / "small copy of part3.avi", 1, vehicles=[], size=(64, 48), codec="mpeg4")
+    monkeypatch.setattr(likeness, "read_clip", lambda clip, *more: read.append(clip) or read_clip(clip, *more))
+    assert [clip.start - EPOCH for clip in placed(folder)] == sorted([*range(30), 3])
+    assert len(read) < 10 * 31
 
 
 def test_clips_without_a_tag_leave_the_tags_of_the_others_in_force(tmp_path):
