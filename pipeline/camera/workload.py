@@ -47,7 +47,7 @@ def remaining(clips: Sequence[Clip], stored: Sequence[Coverage]) -> tuple[Stretc
     coming = deque(sorted(stored, key=lambda coverage: coverage.clip.start))
     spans: dict[str, tuple[float, float]] = {}  # of the stored and earlier clips that reach the present one
     stretches = [Stretch(clip) for clip in clips if clip.problem and not _is_finished(known.get(clip.key))]
-    for clip in sorted((clip for clip in clips if not clip.problem), key=lambda clip: clip.start):
+    for clip in sorted((clip for clip in clips if not clip.problem), key=lambda clip: (clip.start, clip.missing)):
         if _is_finished(known.get(clip.key)):
             continue
         end = clip.start + clip.seconds
@@ -68,7 +68,7 @@ def remaining(clips: Sequence[Clip], stored: Sequence[Coverage]) -> tuple[Stretc
             log.warning("%s overlaps other video of the same camera; the overlap is examined only once", clip.name)
         if not covered or skip < clip.seconds - 1e-3:
             stretches.append(Stretch(clip, skip, tuple(covered)))
-        spans[clip.key] = clip.start, end
+        spans[clip.key] = clip.start, end - clip.missing
     return tuple(stretches)
 
 

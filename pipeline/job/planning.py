@@ -15,8 +15,9 @@ from pipeline.config import Camera, Site
 from pipeline.identity.reembedding import embedder_settings
 from pipeline.job.report import CameraReport, Report
 from pipeline.job.rerun.stretches import plan_stretches
+from pipeline.store.clips import assume_settings, stored_regions
 from pipeline.store.engine import Store
-from pipeline.store.renaming import find_renamed, first_ids, rename_camera
+from pipeline.store.renaming import find_renamed, first_ids, rename_cameras
 from pipeline.store.runs import last_run, start_run
 from pipeline.store.site import load_cursor, load_layout, save_site, unsettle_clips
 from pipeline.store.spool import Spool, store_left_spools
@@ -24,7 +25,7 @@ from pipeline.store.updates import close_abandoned
 from pipeline.values.times import utc
 from pipeline.values.updates import Clip
 from pipeline.values.wording import count
-from pipeline.video.clips import list_clips
+from pipeline.video.clips import examining_settings, list_clips
 from pipeline.video.names import written_time
 from reid.embedder import Embedder
 
@@ -97,10 +98,11 @@ def doubt_about_start(camera: Camera, clips: Sequence[Clip], site: Site) -> str 
 
 
 def _assign(connection: sa.Connection, site: Site, recordings: Mapping[str, Sequence[Clip]]) -> list[Workload]:
-    for old, new in find_renamed(connection, [camera.id for camera in site.cameras], recordings).items():
-        log.warning("camera %s has the recordings of %s, which is no longer listed, so it takes its place", new, old)
-        rename_camera(connection, old, new)
-    renamed = first_ids(connection)
+    new_ids = find_renamed(connection, {camera.id for camera in site.cameras}, recordings)
+    for old, new in new_ids.items():
+        log.warning("camera %s has the recordings that %s had, so it takes over what was found in them", new, old)
+    rename_cameras(connection, new_ids)
+    renamed, regions = first_ids(connection), stored_regions(connection)
     layout, last = load_layout(connection), last_run(connection)
     save_site(connection, site)
     changed = layout != load_layout(connection) or (last and last.min_probability != site.min_probability)
@@ -112,6 +114,8 @@ def _assign(connection: sa.Connection, site: Site, recordings: Mapping[str, Sequ
             if camera.start or camera.fps:
                 log.warning("camera %s is live, so its `start:` and `fps:` are not used", camera.id)
             continue
+        if (region := regions.get(camera.id, camera.region)) != camera.region:
+            assume_settings(connection, camera.id, examining_settings(camera.model_copy(update={"region": region})))
         clips, stretches = plan_stretches(connection, camera, recordings[camera.id], site.timezone)
         if changed:  # the old matches would otherwise be kept without a word
             unsettle_clips(connection, camera.id, clips)

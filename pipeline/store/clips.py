@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from pipeline.config.settings import Point
 from pipeline.config.sources import as_text
 from pipeline.store import schema as s
 from pipeline.store.erasure import drop_tracklets
@@ -39,6 +40,18 @@ def _clip(row: sa.Row[*tuple[Any, ...]]) -> Clip:
     start, seconds = row.started_at.timestamp(), row.declared_seconds or row.seconds
     opening, settings = row.opening or "", row.settings or ""
     return Clip(row.key, row.name, start, row.start_origin, files, seconds, opening=opening, settings=settings)
+
+
+def stored_regions(connection: sa.Connection) -> dict[str, tuple[Point, ...] | None]:
+    """As the last run had them, by camera."""
+    rows = connection.execute(sa.select(*s.cameras.c["id", "region"]))
+    return {id: region and tuple(map(tuple, region)) for id, region in rows}
+
+
+def assume_settings(connection: sa.Connection, camera: str, settings: str) -> None:
+    """For the recordings that were stored in schema 0001, which kept none."""
+    unknown = s.clips.c.camera_id == camera, s.clips.c.settings.is_(None), s.clips.c.start_origin != "clock"
+    connection.execute(sa.update(s.clips).where(*unknown).values(settings=settings))
 
 
 def edited_clips(connection: sa.Connection, camera: str) -> set[str]:

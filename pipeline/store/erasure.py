@@ -87,7 +87,8 @@ def spent_clips(connection: sa.Connection, before: datetime) -> list[int]:
         cursor = sa.select(sa.func.min(s.cursors.c.at)).where(s.cursors.c.camera_id == camera)
         needed = min(filter(None, (before, connection.scalar(first_tracklet), connection.scalar(cursor))))
         mounted = os.path.lexists(latest.name)  # or a disk that is away would look like deleted recordings
-        for clip in connection.execute(clips.where(c.started_at < needed, c.id != latest.id)):
+        anchors = c.start_origin == "settings"  # without its clip, `start` would pass to the one that is now first
+        for clip in connection.execute(clips.where(c.started_at < needed, c.id != latest.id, ~anchors)):
             over = (needed - clip.started_at).total_seconds() > clip.seconds + CLIP_GRACE_SECONDS
             if over and (clip.start_origin == "clock" or (mounted and not os.path.lexists(clip.name))):
                 spent.append(clip.id)

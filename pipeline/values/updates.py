@@ -38,6 +38,8 @@ class Clip:
     """A digest of how a file begins, which stays the same as it grows."""
     settings: str = ""
     """Those of the camera that decide what is found in a recording, as JSON."""
+    missing: float = 0.0
+    """The last of its `seconds`, which a file that is cut short declares but lacks."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def place_clips(clips: Sequence[Clip], camera: Camera, zone: tzinfo | None) -> l
     if camera.start and clips:
         shift += camera.start.timestamp() - clips[0].start
         clips[0] = replace(clips[0], origin="settings")
-    settings = camera.model_dump_json(include=EXAMINING_SETTINGS, exclude_defaults=True)
+    settings = examining_settings(camera)
     placed: list[Clip] = []
     for index, clip in enumerate(clips):
         start = clip.start + shift
@@ -53,6 +53,11 @@ def place_clips(clips: Sequence[Clip], camera: Camera, zone: tzinfo | None) -> l
             start = end
         placed.append(replace(clip, start=start, settings=settings))
     return unreadable + placed
+
+
+def examining_settings(camera: Camera) -> str:
+    """Those that are given, as JSON. A given `examine_fps` differs from the default, which is not always kept."""
+    return camera.model_dump_json(include=EXAMINING_SETTINGS, exclude_unset=True, exclude_none=True)
 
 
 def _time_by_name(clips: Sequence[Clip], zone: tzinfo) -> list[Clip]:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,41 +19,36 @@ from reid.runtime import cache_dir
 from reid.runtime.files import replacing
 
 MIN_FILES = 100  # fewer are probed in under a second
+_FIELDS = "key", "start", "origin", "seconds", "missing", "size", "opening"  # of a clip: those that probing finds
 
 
 def probe_videos(files: Sequence[Path], camera: Camera) -> list[Clip]:
     """A clip for each file. One that the file system says is untouched since the last run is not opened."""
     if len(files) < MIN_FILES:
         return [probe_files((file,), camera.fps) for file in files]
-    known: dict[str, list[Any]] = {}
+    known: dict[str, dict[str, Any]] = {}
     with suppress(OSError, ValueError):
         known = json.loads(_cache_file(camera).read_bytes())
     clips, found = [], {}
     for file in files:
         state = _state(file)
         if state in known:
-            key, start, origin, seconds, size, opening = known[state]
-            clip = Clip(key, as_text(file), start, origin, (file,), seconds, size and tuple(size), opening=opening)
+            clip = Clip(name=as_text(file), files=(file,), **known[state])
+            clip = replace(clip, size=clip.size and (clip.size[0], clip.size[1]))  # JSON has only lists
         else:
             clip = probe_files((file,), camera.fps)
         if state and not clip.problem:
-            found[state] = [
-                clip.key,
-                clip.start,
-                clip.origin,
-                clip.seconds,
-                clip.size and list(clip.size),
-                clip.opening,
-            ]
+            found[state] = {field: getattr(clip, field) for field in _FIELDS}
         clips.append(clip)
-    if found != known:
+    if found.keys() != known.keys():
         with suppress(OSError, InputError), replacing(_cache_file(camera)) as scratch:
             scratch.write_text(json.dumps(found))
     return clips
 
 
 def _cache_file(camera: Camera) -> Path:
-    name = hashlib.sha256(os.fsencode(f"{version('crosscam')} {camera.fps} {camera.source}")).hexdigest()[:24]
+    identity = f"{version('crosscam')} {_FIELDS} {camera.fps} {camera.source}"
+    name = hashlib.sha256(os.fsencode(identity)).hexdigest()[:24]
     return cache_dir("probes") / f"{name}.json"
 
 

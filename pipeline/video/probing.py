@@ -40,8 +40,8 @@ def probe_files(files: tuple[Path, ...], fps: float | None, zone: tzinfo = UTC) 
         clip = replace(clip, key=fingerprint(files))
         with opening.open_file(files[0]) as container:
             clip = replace(clip, opening=_opening(container))
-            seconds = _length(container, fps, lambda: opening.open_file(files[0]))
-            return _described(clip, container, seconds, files[0].stat().st_mtime)
+            seconds, missing = _length(container, fps, lambda: opening.open_file(files[0]))
+            return _described(replace(clip, missing=missing), container, seconds, files[0].stat().st_mtime)
     except (av.FFmpegError, OSError) as error:
         return replace(clip, problem=f"it is not a video that can be read ({error.strerror})")
     except InputError as error:
@@ -62,7 +62,7 @@ def probe_address(camera: Camera) -> Clip | None:
             if opening.is_snapshot(container):
                 return replace(clip, problem="it is a single picture. Give the address of the camera's stream")
             clip = replace(clip, key=_opening(container, str(container.duration)))
-            seconds = _length(container, camera.fps, lambda: opening.open_address(camera))
+            seconds, _ = _length(container, camera.fps, lambda: opening.open_address(camera))
             return _described(clip, container, seconds, time.time())
     except Exception as error:
         return replace(clip, problem=opening.failure_cause(error, camera)) if camera.start else None
@@ -89,16 +89,16 @@ def _opening(container: InputContainer, salt: str = "") -> str:
     return digest.hexdigest()[:24]
 
 
-def _length(container: InputContainer, fps: float | None, reopen: Callable[[], InputContainer]) -> float:
-    """As declared, unless a stray timestamp has stretched that. A file that is cut short keeps what it declares."""
-    stream, declared = opening.video_stream(container), None if fps else _declared_seconds(container)
-    if not declared and stream.frames:
-        return stream.frames * frame_seconds(stream, fps)
-    if declared and (not is_stamped(container) or opening.is_segmented(container) or _ends_at(container, declared)):
-        return declared
+def _length(container: InputContainer, fps: float | None, reopen: Callable[[], InputContainer]) -> tuple[float, float]:
+    """As declared, unless a stray timestamp has stretched that; and how much of it a file that is cut short lacks."""
+    stream, stamped = opening.video_stream(container), _declared_seconds(container)
+    declared = stamped if stamped and not fps else stream.frames * frame_seconds(stream, fps)
+    can_check = opening.has_timestamps(container) and not opening.is_segmented(container)
+    if declared and (not stamped or not can_check or _ends_at(container, stamped)):
+        return declared, 0.0
     with reopen() as again:
         measured, mended = _measure(again, fps)
-    return declared if declared and not mended else measured
+    return (declared, max(declared - measured, 0.0)) if declared and not mended else (measured, 0.0)
 
 
 def _declared_seconds(container: InputContainer) -> float | None:
@@ -117,7 +117,8 @@ def _ends_at(container: InputContainer, seconds: float) -> bool:
     end = (stream.start_time or 0) + round(seconds / tick)
     with suppress(av.FFmpegError):
         container.seek(end, stream=stream)
-        last = deque((packet.pts for packet in opening.packets(container, stream)), maxlen=2)
+        packets = opening.packets(container, stream)
+        last = deque((packet.pts if is_stamped(container) else packet.dts for packet in packets), maxlen=2)
         return len(last) == 2 and all(pts is not None and abs(end - pts) * tick < LEAP_SECONDS for pts in last)
     return False
 

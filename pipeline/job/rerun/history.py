@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pipeline.values.updates import Clip, Coverage
 from pipeline.video.clips import SEAMLESS_SECONDS
@@ -28,8 +29,8 @@ class History:
             self._versions[clip.key] = [*earlier, same] if same else earlier
         taken = {coverage.clip.key for versions in self._versions.values() for coverage in versions}
         self.gone = [coverage for coverage in self.stored if coverage.clip.key not in taken]
-        names = {clip.name for clip in clips}
-        deleted = [each.clip.key not in taken and each.clip.name not in names for each in self.stored]
+        openings = {clip.name: clip.opening for clip in clips}
+        deleted = [each.clip.key not in taken and not _is_overwritten(each.clip, openings) for each in self.stored]
         self._after_deleted = {each.clip.key for each, was in zip(self.stored[1:], deleted, strict=False) if was}
         self._longest = max((coverage.clip.seconds for coverage in self.stored), default=0.0)
 
@@ -42,7 +43,7 @@ class History:
         return versions[-1].clip if (versions := self.versions(clip)) else None
 
     def follows_deleted(self, clip: Clip) -> bool:
-        """Whether the file that was stored just before it has been deleted, and not replaced."""
+        """Whether the file that was stored just before it has been deleted or damaged, and not replaced."""
         return any(version.clip.key in self._after_deleted for version in self.versions(clip))
 
     def gone_at(self, start: float) -> list[Coverage]:
@@ -57,15 +58,33 @@ class History:
         )
 
 
+def with_stored_keys(clips: Sequence[Clip], stored: Sequence[Coverage]) -> list[Clip]:
+    """Of files with one content only the first has the plain key, and which is first changes as they come and go."""
+    keys = {(each.clip.name, _content(each.clip)): each.clip.key for each in stored}
+    kept = {clip.name: key for clip in clips if (key := keys.get((clip.name, _content(clip))))}
+    taken = set(kept.values())
+    spare = {clip.name: f"{_content(clip)}@{clip.start:.0f}" for clip in clips if clip.key in taken}
+    return [replace(clip, key=kept.get(clip.name) or spare.get(clip.name, clip.key)) for clip in clips]
+
+
 def is_longer(clip: Clip, stored: Coverage) -> bool:
     """Whether it holds more than was examined of a stored clip."""
     return clip.seconds > stored.seconds + ROUNDING_SECONDS
+
+
+def _content(clip: Clip) -> str:
+    return clip.key.partition("@")[0]
 
 
 def _has_grown(stored: Coverage, clip: Clip, same: Coverage | None) -> bool:
     if same:
         return abs(stored.clip.start - same.clip.start) < ROUNDING_SECONDS
     return bool(clip.opening) and stored.clip.opening == clip.opening and is_longer(clip, stored)
+
+
+def _is_overwritten(stored: Clip, openings: Mapping[str, str]) -> bool:
+    """With other footage. `openings` are those of the files at hand, by name."""
+    return openings.get(stored.name, stored.opening) != stored.opening
 
 
 def _index(stored: Sequence[Coverage], start: float) -> int:

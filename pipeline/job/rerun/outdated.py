@@ -73,7 +73,8 @@ def _replaces(clip: Clip, gone: Coverage) -> bool:
         return False
     if old.files[1:] and natural_order(old.files[0]) < natural_order(clip.files[0]) <= natural_order(old.files[-1]):
         return False  # a folder of pictures that has lost its first few
-    if clip.seconds > gone.seconds - SEAMLESS_SECONDS:
+    if clip.seconds - clip.missing > gone.seconds - SEAMLESS_SECONDS:
         return True
-    # A shorter one may be an excerpt, or a copy that was cut short.
-    return old.opening != clip.opening and (clip.origin == "settings" or Path(clip.name).stem == Path(old.name).stem)
+    if clip.missing > SEAMLESS_SECONDS or old.opening == clip.opening:
+        return False  # a copy that was cut short
+    return clip.origin == "settings" or Path(clip.name).stem == Path(old.name).stem  # any other may be an excerpt

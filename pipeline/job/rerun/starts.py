@@ -10,9 +10,10 @@ from pathlib import Path
 from pipeline.config import Camera
 from pipeline.config.sources import as_text, natural_order, numbered_alike
 from pipeline.job.rerun.history import ROUNDING_SECONDS, History
+from pipeline.values.times import parse_zone, readings
 from pipeline.values.updates import Clip
 from pipeline.video.clips import SEAMLESS_SECONDS
-from pipeline.video.names import named_times
+from pipeline.video.names import named_times, written_time
 from pipeline.video.pictures import is_pictures, picture_seconds
 from pipeline.video.probing import fingerprint
 from reid.errors import InputError
@@ -51,6 +52,23 @@ def keep_stored_starts(clips: Sequence[Clip], history: History, camera: Camera, 
             shift = _start_of_pictures(head, head.start + shift, history, camera.fps) - head.start
         placed += _place_row(row, shift, history, camera)
     return placed
+
+
+def gone_in_another_zone(
+    history: History, camera: Camera, old_zone: str | None, zone: tzinfo | None
+) -> list[tuple[Clip, Clip]]:
+    """The deleted clips whose names were read in `old_zone`, each paired with itself as it is read in `zone`.
+
+    Left where they are, they would be taken for the wrong footage of the times that new clips now have.
+    """
+    then, now, moves = parse_zone(old_zone) if old_zone else UTC, zone or UTC, []
+    for clip in (each.clip for each in history.gone if then != now and each.clip.origin == "name"):
+        if not (written := written_time(clip.files[0])) or written.moment.tzinfo:
+            continue
+        for old, new in zip(readings(written.moment, then), readings(written.moment, now), strict=False):
+            if abs(old.timestamp() + camera.clock_offset - clip.start) <= written.precision and old != new:
+                moves.append((clip, replace(clip, start=clip.start + (new - old).total_seconds())))
+    return moves
 
 
 def _place_row(row: Sequence[Clip], shift: float, history: History, camera: Camera) -> list[Clip]:

@@ -10,10 +10,11 @@ import sqlalchemy as sa
 
 from pipeline.camera.workload import Stretch, remaining
 from pipeline.config import Camera
-from pipeline.job.rerun.history import ROUNDING_SECONDS, History
+from pipeline.job.rerun.history import ROUNDING_SECONDS, History, with_stored_keys
 from pipeline.job.rerun.outdated import REPLACED, Outdated, find_outdated
-from pipeline.job.rerun.starts import keep_stored_starts
+from pipeline.job.rerun.starts import gone_in_another_zone, keep_stored_starts
 from pipeline.store.clips import edited_clips, forget_clips, load_coverage
+from pipeline.store.runs import last_run
 from pipeline.store.site import move_clips
 from pipeline.values.updates import Clip
 from pipeline.values.wording import count
@@ -27,8 +28,13 @@ def plan_stretches(
     connection: sa.Connection, camera: Camera, found: Sequence[Clip], zone: tzinfo | None
 ) -> tuple[list[Clip], tuple[Stretch, ...]]:
     """Returns the readable clips at their final times, and what is to be examined."""
-    history = History(load_coverage(connection, camera.id), found)
-    clips = keep_stored_starts([clip for clip in found if not clip.problem], history, camera, zone)
+    stored = load_coverage(connection, camera.id)
+    readable = with_stored_keys([clip for clip in found if not clip.problem], stored)
+    history = History(stored, readable)
+    if (last := last_run(connection)) and (moves := gone_in_another_zone(history, camera, last.timezone, zone)):
+        move_clips(connection, camera.id, moves)
+        history = History(load_coverage(connection, camera.id), readable)
+    clips = keep_stored_starts(readable, history, camera, zone)
     forgotten, refused = _forget(connection, camera.id, list(find_outdated(clips, history)))
     versions = [(old.clip, clip) for clip in clips for old in history.versions(clip) if old.clip.key not in forgotten]
     move_clips(connection, camera.id, versions)

@@ -4,6 +4,7 @@ import os
 import shutil
 from dataclasses import replace
 
+import av
 import cv2
 import pytest
 import sqlalchemy as sa
@@ -11,9 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.camera.workload import remaining
-from pipeline.job.retention import erase_vehicles
+from pipeline.job.retention import erase_before, erase_vehicles
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.renaming import rename_cameras
+from pipeline.values.times import utc
 from pipeline.values.updates import Clip, Coverage
 from tests.footage import (
     EPOCH,
@@ -27,6 +30,7 @@ from tests.footage import (
     write_site,
     write_video,
 )
+from tests.pipeline.traffic import Traffic
 
 TOP_HALF = "region: [[0, 0], [1, 0], [1, 0.5], [0, 0.5]]"
 
@@ -35,9 +39,9 @@ TOP_HALF = "region: [[0, 0], [1, 0], [1, 0.5], [0, 0.5]]"
 def again(run, tmp_path):
     """Runs one camera into the same database each time, and gives the tracks."""
 
-    def again(source, more=f"start: {START}", id="a", db=None):
+    def again(source, more=f"start: {START}", id="a", db=None, top=""):
         again.db = db or tmp_path / "site.db"
-        again.report = run(write_site(tmp_path, f"id: {id}, source: '{source}', {more}"), db=again.db)
+        again.report = run(write_site(tmp_path, f"id: {id}, source: '{source}', {more}", top=top), db=again.db)
         return tracks(again.db)
 
     return again
@@ -52,6 +56,13 @@ def as_in_schema_0001(db):
     added = "settings", "opening", "declared_seconds", "first_picture", "last_picture"
     with Store(db) as store, store.writing() as connection:
         connection.execute(sa.update(s.clips).values(dict.fromkeys(added)))
+
+
+def cut_short(path, share=0.5):
+    """As when copying it was broken off. An MP4 or AVI then still declares its whole length."""
+    with av.open(path) as container:
+        positions = [packet.pos for packet in container.demux() if packet.size]
+    os.truncate(path, positions[round(share * len(positions))] if share else 0)
 
 
 def write_pictures(folder, name, fifths):
@@ -127,6 +138,65 @@ def test_a_short_copy_that_outlives_the_original_replaces_nothing(again, tmp_pat
     assert_on_the_vehicles(again("clips", ""), [0, 2])
 
 
+@pytest.mark.parametrize(("name", "share"), [("2.mp4", 0), ("2.mp4", 0.5), ("2.ts", 0.7), ("3.mkv", 0.5)])
+def test_damage_to_a_file_that_was_examined_whole_loses_nothing(again, tmp_path, name, share):
+    for part in (1, 2, 3):
+        write_video((tmp_path / "clips" / name).with_stem(str(part)), 4, 4 * part - 4, vehicles=range(5))
+    again("clips")
+    before = rows(again.db, s.tracklets)
+    cut_short(tmp_path / "clips" / name, share)
+    again("clips")
+    assert rows(again.db, s.tracklets) == before
+
+
+@pytest.mark.parametrize(("suffix", "whole_from"), [("mp4", 0), ("avi", 0), ("mkv", 0), ("mp4", 2)])
+def test_a_copy_that_was_cut_short_hides_no_other_footage(again, tmp_path, suffix, whole_from):
+    cut_short(write_video(tmp_path / "clips" / f"20260302_080000 copy.{suffix}", 8, vehicles=[0, 2]))
+    whole = tmp_path / "clips" / f"20260302_08000{whole_from}.{suffix}"
+    write_video(whole, 8 - whole_from, whole_from, vehicles=[0, 2])
+    assert_on_the_vehicles(again("clips", ""), [0, 2])
+    assert len(again.report.failures) == bool(whole_from)
+
+
+def test_a_start_stays_with_its_clip_when_that_has_been_deleted_and_pruned(again, tmp_path):
+    first, *_ = (write_video(tmp_path / "clips" / f"20200101_0{hour}0000.mp4", 4, vehicles=[0]) for hour in (0, 3, 6))
+    before = again("clips")
+    first.unlink()
+    with Store(again.db) as store:
+        erase_before(store, utc(EPOCH + 7200))
+    assert_same_tracks(again("clips"), before[1:])
+
+
+def test_files_with_one_content_keep_their_own_times_as_they_come_and_go(again, tmp_path):
+    for minutes in ((1, 2), (0, 1, 2), (2, 3)):
+        shutil.rmtree(tmp_path / "clips", ignore_errors=True)
+        for minute in minutes:
+            write_video(tmp_path / "clips" / f"20260302_080{minute}00.mp4", 2)
+        found = again("clips", "")
+    assert [track[0, 0] for track in found] == pytest.approx([0, 60, 120, 180])
+
+
+def test_a_corrected_time_zone_also_moves_what_was_found_in_deleted_files(again, tmp_path):
+    for hour, vehicle, top in ((8, 0, ""), (9, 1, "timezone: Europe/Berlin")):
+        shutil.rmtree(tmp_path / "clips", ignore_errors=True)
+        write_video(tmp_path / "clips" / f"20260302_0{hour}0000.mp4", 6, vehicles=[vehicle])
+        found = again("clips", "", top=top)
+    assert [track[0, 0] for track in found] == pytest.approx([-3600, 2], abs=0.3)
+
+
+def test_giving_the_default_rate_examines_afresh_since_it_is_then_always_kept(again, tmp_path):
+    again(write_video(tmp_path / "a.mp4", 2))
+    for seconds in (2, 0):
+        again("a.mp4", f"start: {START}, examine_fps: 5")
+        assert again.report.video_seconds == seconds
+
+
+def test_a_region_that_is_changed_along_with_the_upgrade_applies(again, tmp_path):
+    again(write_video(tmp_path / "a.mp4", 6, vehicles=[0, 1]))
+    as_in_schema_0001(again.db)
+    assert_on_the_vehicles(again("a.mp4", f"start: {START}, {TOP_HALF}"), [0])
+
+
 def test_correcting_fps_examines_the_recordings_afresh(again, tmp_path):
     for part in range(2):
         write_video(
@@ -200,6 +270,40 @@ def test_a_renamed_camera_keeps_its_vehicles_and_its_erasures(again, tmp_path, d
     assert_on_the_vehicles(again(write_video(tmp_path / "a.ts", 12, vehicles=range(5)), id="c", db=db_url), range(1, 5))
     assert [row.id for row in rows(db_url, s.cameras)] == ["c"]
     assert {(row.first_camera, row.last_camera) for row in rows(db_url, s.vehicles)} == {("c", "c")}
+
+
+@pytest.mark.parametrize("ids", ["ba", "bc"])
+def test_cameras_can_take_one_anothers_ids(run, tmp_path, db_url, ids):
+    write_video(tmp_path / "20260302_080000.mp4", 6, vehicles=[0, 1])
+    write_video(tmp_path / "20260302_080008.mp4", 4, 8, vehicles=[4])
+
+    def run_as(first, second):
+        cameras = f"id: {first}, source: 20260302_080000.mp4", f"id: {second}, source: 20260302_080008.mp4"
+        return run(write_site(tmp_path, *cameras), db=db_url)
+
+    run_as("a", "b")
+    erase_first(db_url)
+    assert run_as(*ids).video_seconds == 0
+    assert [row.camera_id for row in rows(db_url, s.tracklets.select().order_by("entered_at"))] == list(ids)
+
+
+def test_a_misfiled_clip_does_not_take_its_cameras_history_along(run, again, tmp_path):
+    files = [write_video(tmp_path / "a" / f"20260302_0{hour}0000.mp4", 2) for hour in (7, 8)]
+    again("a", "")
+    files[1].rename(tmp_path / files[1].name)
+    files[0].unlink()
+    write_video(tmp_path / "a" / "20260302_090000.mp4", 3)
+    run(write_site(tmp_path, "id: a, source: a", f"id: b, source: {files[1].name}"), db=again.db)
+    assert rows(again.db, s.clips.select().order_by("started_at"))[0].camera_id == "a"
+
+
+def test_a_renamed_camera_still_bears_witness_to_a_wrong_clock(tmp_path):
+    with Store(tmp_path / "site.db", create=True) as store:
+        Traffic(store, dict.fromkeys("abc"), dict.fromkeys("abc", ()))
+        with store.writing() as connection:
+            connection.execute(sa.insert(s.clock_errors).values(("a", 5.0, "overlap", ["b", "c"])))
+            rename_cameras(connection, {"a": "b", "b": "d"})
+    assert rows(tmp_path / "site.db", s.clock_errors) == [("b", 5.0, "overlap", ["d", "c"])]
 
 
 def test_another_cameras_file_under_the_same_name_is_no_renaming(again, tmp_path):
