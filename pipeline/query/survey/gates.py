@@ -1,6 +1,6 @@
 """The entries and exits of an enclosed place, and the vehicles that went through them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
@@ -12,12 +12,15 @@ from pipeline.query.passages import Passage
 from pipeline.query.scope import Scope, read_names
 from pipeline.query.survey.sightings import Crossing
 from pipeline.query.survey.traffic import crossing_vehicles
+from pipeline.query.survey.ways import SAMPLE
 from pipeline.query.traffic import moving_vehicles
 from pipeline.store import schema as s
 from pipeline.store.journeys import camera_mask
 from pipeline.store.lines import load_lines
 from pipeline.values.lines import Way
 from reid.errors import InputError
+
+ONE_WAY = 0.75  # of a line's crossings: where vehicles come and go by one line, each way has about half
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Gate:
     """If only those going this way count."""
     is_line: bool
     cameras: frozenset[str]
+    usual_way: str | None
+    """If it is a line that most vehicles cross one way."""
 
 
 class GateEvent(NamedTuple):
@@ -58,7 +63,8 @@ def read_gates(connection: sa.Connection, entries: str | Iterable[str], exits: s
             if drawn and direction and direction not in drawn[0].ways:
                 raise InputError(f"the line {name!r} is crossed going {' or '.join(drawn[0].ways)}, not {direction}")
             seen_by = frozenset({line.camera for line in drawn} or {name})
-            gates.append(Gate(name, inward, direction, bool(drawn), seen_by))
+            usual_way = _usual_way(connection, lines[drawn[0]]) if drawn else None
+            gates.append(Gate(name, inward, direction, bool(drawn), seen_by, usual_way))
     for entry, exit in ((a, b) for a in gates for b in gates if a.inward and not b.inward and a.name == b.name):
         if not (entry.direction and exit.direction) or entry.direction == exit.direction:
             first, second = next((line.ways for line in lines if line.name == entry.name), ("down", "up"))
@@ -67,6 +73,13 @@ def read_gates(connection: sa.Connection, entries: str | Iterable[str], exits: s
                 f"as in {entry.name}:{first} and {entry.name}:{second}"
             )
     return gates
+
+
+def _usual_way(connection: sa.Connection, line_id: int) -> str | None:
+    c = s.crossings.c
+    latest = sa.select(c.direction).where(c.line_id == line_id).order_by(c.tracklet_id.desc()).limit(SAMPLE)
+    ways = Counter(connection.scalars(latest))
+    return next((way for way, number in ways.items() if number >= ONE_WAY * ways.total()), None)
 
 
 def gate_events(
@@ -87,15 +100,17 @@ def gate_events(
 
 
 def _over_lines(crossings: Iterable[Crossing], gates: Collection[Gate]) -> list[GateEvent]:
-    """A vehicle that goes back over the line that it last crossed undoes that: it leaves by the entry, say."""
+    """One that goes back over the line that it last crossed, or against the traffic, leaves by the entry, say."""
     events: list[GateEvent] = []
     last = None
     for crossing in crossings:
         if gate := _gate_at(gates, crossing.line, crossing.direction):
             inward = gate.inward
-            if last and last.line == crossing.line and not gate.direction:
+            if not gate.direction and last and last.line == crossing.line:
                 turned_back = last.direction != crossing.direction
                 inward = not events[-1].inward if turned_back else events[-1].inward
+            elif not gate.direction and gate.usual_way not in (None, crossing.direction):
+                inward = not gate.inward
             events.append(GateEvent(crossing.time, inward, gate, crossing.tracklets))
             last = crossing
     return events

@@ -77,6 +77,16 @@ def test_cameras_can_be_the_entry_and_the_exit(quick_store):
     )
 
 
+def test_a_vehicle_that_leaves_by_a_one_way_entry_is_not_taken_to_come_in(quick_store):
+    traffic = LinedTraffic(quick_store, YARD)
+    for moment in (100, 200, 300):
+        traffic.journey(over("north", moment))
+    traffic.journey(over("north", 400, 0.6, 0.4))
+    assert [stay.state for stay in find_stays(quick_store, "in", "out")] == ["inside"] * 3 + ["entry missed"]
+    [row] = measure_occupancy(quick_store, "in", "out")
+    assert (row.entered, row.left, row.inside) == (3, 1, 2)
+
+
 def test_one_gate_serves_both_ways_once_they_are_named(quick_store):
     traffic = LinedTraffic(quick_store, YARD)
     traffic.journey(over("north", 100), over("north", 700, 0.6, 0.4))
