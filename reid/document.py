@@ -18,7 +18,8 @@ MAX_VALUES = 500_000  # after aliases are expanded
 
 Where: TypeAlias = tuple[str | int, ...]
 
-_NEVER_NULL = "id", "from", "to", "username", "password"  # keys whose value may really be "null" or "~"
+_SECRETS = "password", "secret"
+_NEVER_NULL = "id", "from", "to", "username", *_SECRETS  # keys whose value may really be "null" or "~"
 _UNSEEN = {
     rb"^ *\t": "Indent with spaces, not tabs",
     rb"\xc2\xa0": "Replace the no-break space, on this line or the one before, with an ordinary one",
@@ -114,7 +115,7 @@ class Document:
             in_braces = isinstance(node, yaml.MappingNode) and node.flow_style
             if in_braces and unset and not value.value:  # it may be the rest of a password, so it is not named
                 raise InputError(self.describe(where, "a key has no value. Put text that holds a comma in quotes"))
-            if unset and name == "password" and not value.value:
+            if unset and name in _SECRETS and not value.value:
                 raise InputError(self.describe((*where, name), "it is empty. If it starts with #, put it in quotes"))
             if not unset or (name in _NEVER_NULL and value.value):
                 values[name] = self._convert(value, (*where, name))

@@ -142,6 +142,8 @@ def test_what_is_erased_or_pruned_during_an_outage_is_not_posted(store, receiver
         ("http://127.0.0.1:s3cret/", "should look like https://host/path"),
         ("{url: 'http://127.0.0.1/s3cret', secrets: s3cret}", "Did you mean 'secret'"),
         ("{url: 'http://127.0.0.1/s3cret', kinds: [crossings]}", "'crossing'"),
+        ("\n  url: http://127.0.0.1/\n  secret: #s3cret", "secret: it is empty"),
+        ("\n  url: http://127.0.0.1/\n  secret: !s3cret", "secret: it is empty"),
         ("{secret: s3cret}", "url: this is required"),
     ],
 )
