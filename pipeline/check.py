@@ -19,7 +19,7 @@ def check(
     reid: Annotated[str | None, typer.Option(help="As for a run.")] = None,
     device: Annotated[str | None, typer.Option(help="As for a run.")] = None,
 ) -> None:
-    """Open each camera, the models and the database, and save a frame of each camera with its region drawn on it."""
+    """Open each camera, the models and the database, and save a frame of each camera with its region and lines."""
     from pipeline.config import load_site
 
     site = load_site(cameras, db=db, detector=detector, reid=reid, device=device)

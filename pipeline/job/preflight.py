@@ -116,9 +116,13 @@ def _check_camera(camera: Camera, site: Site, out: Path) -> Finding:
     image = Converter().rgb(last)
     if image.std(axis=(0, 1)).max() < BLANK_LEVELS:
         finding.warnings.append("the picture is blank")
+    thickness = max(last.size[0] // 320, 2)
     if camera.region:
         corners = (np.array(camera.region) * last.size).round().astype(np.int64)
-        image = sv.draw_polygon(image, corners, sv.Color.GREEN, thickness=max(last.size[0] // 320, 2))
+        image = sv.draw_polygon(image, corners, sv.Color.GREEN, thickness)
+    for ends in camera.lines.values():
+        start, end = (sv.Point(*(np.array(point) * last.size)) for point in ends)
+        image = sv.draw_line(image, start, end, sv.Color.WHITE, thickness)
     finding.picture = out / f"{file_name(camera.id)}.jpg"
     with replacing(finding.picture) as scratch:
         PIL.Image.fromarray(image).save(scratch, quality=90)

@@ -16,9 +16,9 @@ def invoke(run, monkeypatch, tmp_path):
     return lambda site, *options: CliRunner().invoke(check.app, ["--cameras", str(site), *options])
 
 
-def test_a_frame_is_saved_with_its_region_and_no_database_is_made(invoke, tmp_path):
+def test_a_frame_is_saved_with_its_region_and_lines_and_no_database_is_made(invoke, tmp_path):
     write_video(tmp_path / "a.mp4", 4)
-    region = "[[0, 0.5], [1, 0.5], [1, 1], [0, 1]]"
+    region = "[[0, 0.5], [1, 0.5], [1, 1], [0, 1]], lines: {gate: [[0.75, 0], [0.75, 1]]}"
     result = invoke(write_site(tmp_path, f"id: ../a, source: a.mp4, start: {START}, region: {region}"))
     assert result.exit_code == 0
     assert result.stdout.splitlines() == [
@@ -31,6 +31,7 @@ def test_a_frame_is_saved_with_its_region_and_no_database_is_made(invoke, tmp_pa
     image = read_image(tmp_path / "crosscam-check" / "%2E.%2Fa.jpg").astype(int)
     greenness = (image[..., 1] - image[..., 0])[:, 100:140].mean(axis=1)
     assert abs(np.argmax(greenness[:150]) - 96) <= 1
+    assert abs(np.argmax(image[:40].mean(axis=(0, 2))) - 240) <= 1
     assert not (tmp_path / "site.db").exists()
 
 
