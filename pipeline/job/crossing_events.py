@@ -71,7 +71,8 @@ class CrossingAnnouncer:
         nearby = vehicles | _announced_alongside(connection, scope, vehicles)
         members = rows_with(connection, sa.select(t.id, t.vehicle_id, t.settled), t.vehicle_id, nearby)
         tracklets = {row.id: row for row in members}
-        told = Counter(map(tuple, rows_with(connection, sa.select(c.tracklet_id, c.line), c.tracklet_id, tracklets)))
+        said = sa.select(c.tracklet_id, c.line, c.direction)
+        told = Counter(map(tuple, rows_with(connection, said, c.tracklet_id, tracklets)))
         lines = load_lines(connection)
         witnesses = Counter(line.name for line in lines)
         prompt = {line.name for line in lines if witnesses[line.name] == 1 and line.camera in self._live_cameras}
@@ -104,10 +105,10 @@ def _announced_alongside(connection: sa.Connection, scope: Scope, vehicles: set[
     return found
 
 
-def _tick_off(crossing: Crossing, told: Counter[tuple[int, str]]) -> bool:
+def _tick_off(crossing: Crossing, told: Counter[tuple[int, str, str]]) -> bool:
     """Whether it has an event, which is then used up. They go by number, since a moment shifts as a tracklet grows."""
     for tracklet in crossing.tracklets:
-        if told[tracklet, crossing.line] > 0:
-            told[tracklet, crossing.line] -= 1
+        if told[key := (tracklet, crossing.line, crossing.direction)] > 0:
+            told[key] -= 1
             return True
     return False

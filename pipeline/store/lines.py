@@ -1,6 +1,6 @@
 """The stored counting lines, and the crossings that are derived from them and the boxes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -54,26 +54,16 @@ def save_lines(
     return added, [line for line in gone if (line.camera, line.name) not in moved]
 
 
-def save_crossings(connection: sa.Connection, tracklets: Collection[int]) -> list["TrackletCrossing"]:
-    """Find the crossings of these tracklets again, after their boxes have changed. Returns those that are new."""
+def save_crossings(connection: sa.Connection, tracklets: Collection[int]) -> None:
+    """Find the crossings of these tracklets again, after their boxes have changed."""
     if not (ids := load_lines(connection)):
-        return []
-    t, c = s.tracklets.c, s.crossings.c
-    earlier = Counter(map(tuple, rows_with(connection, sa.select(c.tracklet_id, c.line_id), c.tracklet_id, tracklets)))
-    delete_with(connection, c.tracklet_id, {tracklet for tracklet, _ in earlier})
-    by_camera = defaultdict(list)
+        return
+    delete_with(connection, s.crossings.c.tracklet_id, tracklets)
+    t, by_camera = s.tracklets.c, defaultdict(list)
     for id, camera in rows_with(connection, sa.select(t.id, t.camera_id).where(MOVED), t.id, tracklets):
         by_camera[camera].append(id)
-    found = []
     for camera, own in by_camera.items():
-        found += crossings_of(connection, own, [line for line in ids if line.camera == camera])
-    _insert(connection, found, ids)
-    new = []
-    for crossing in found:  # by their number, since a moment can shift a little as later boxes steady earlier ones
-        earlier[key := (crossing.tracklet, ids[crossing.line])] -= 1
-        if earlier[key] < 0:
-            new.append(crossing)
-    return new
+        _insert(connection, crossings_of(connection, own, [line for line in ids if line.camera == camera]), ids)
 
 
 def crossings_of(

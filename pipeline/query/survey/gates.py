@@ -34,7 +34,7 @@ class Gate:
     is_line: bool
     cameras: frozenset[str]
     usual_way: str | None
-    """If it is a line that most vehicles cross one way."""
+    """If it is a line with no `direction`, which most vehicles cross one way."""
 
 
 class GateEvent(NamedTuple):
@@ -63,7 +63,7 @@ def read_gates(connection: sa.Connection, entries: str | Iterable[str], exits: s
             if drawn and direction and direction not in drawn[0].ways:
                 raise InputError(f"the line {name!r} is crossed going {' or '.join(drawn[0].ways)}, not {direction}")
             seen_by = frozenset({line.camera for line in drawn} or {name})
-            usual_way = _usual_way(connection, lines[drawn[0]]) if drawn else None
+            usual_way = _usual_way(connection, lines[drawn[0]]) if drawn and not direction else None
             gates.append(Gate(name, inward, direction, bool(drawn), seen_by, usual_way))
     for entry, exit in ((a, b) for a in gates for b in gates if a.inward and not b.inward and a.name == b.name):
         if not (entry.direction and exit.direction) or entry.direction == exit.direction:
@@ -100,17 +100,17 @@ def gate_events(
 
 
 def _over_lines(crossings: Iterable[Crossing], gates: Collection[Gate]) -> list[GateEvent]:
-    """One that goes back over the line that it last crossed, or against the traffic, leaves by the entry, say."""
+    """One that goes against the traffic, or else back over the line that it last crossed, leaves by the entry, say."""
     events: list[GateEvent] = []
     last = None
     for crossing in crossings:
         if gate := _gate_at(gates, crossing.line, crossing.direction):
             inward = gate.inward
-            if not gate.direction and last and last.line == crossing.line:
+            if gate.usual_way:
+                inward = gate.inward == (crossing.direction == gate.usual_way)
+            elif not gate.direction and last and last.line == crossing.line:
                 turned_back = last.direction != crossing.direction
                 inward = not events[-1].inward if turned_back else events[-1].inward
-            elif not gate.direction and gate.usual_way not in (None, crossing.direction):
-                inward = not gate.inward
             events.append(GateEvent(crossing.time, inward, gate, crossing.tracklets))
             last = crossing
     return events

@@ -33,6 +33,8 @@ def crossed(*tracklets, line=GATE, **more):
         ([0.49, 0.51, 0.49, 0.51], []),  # stands on it throughout
         ([0.49, 0.51, 0.7], [(0, 0.5, "right")]),  # first seen just before it
         ([0.7, 0.51, 0.49], [(0, 1.5, "left")]),  # last seen just after it
+        ([0.51, 0.47, 0.49, 0.51, 0.7], [(0, 2.5, "right")]),  # first seen waiting on it, and its box slips back
+        ([0.3, 0.7, 0.51, 0.49], [(0, 0.5, "right")]),  # its last box slips back
         ([0.3, 0.7, 0.3], [(0, 0.5, "right"), (0, 1.5, "left")]),
         ([0.3, 0.5, 0.7], [(0, 1.0, "right")]),
     ],

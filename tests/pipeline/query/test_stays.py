@@ -4,7 +4,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from pipeline import find_stays, measure_occupancy
+from pipeline import correct_match, find_stays, measure_occupancy
 from pipeline.store.engine import Store
 from reid.errors import InputError
 from tests.pipeline.lined_traffic import LinedTraffic, upright
@@ -61,6 +61,22 @@ def test_occupancy_writes_off_missed_exits_and_says_so(store):
         (None,) * 6,
     ]
     assert [round(row.observed, 2) for row in rows] == [1, 1, 1, 0.67, 0]
+
+
+def test_a_stay_follows_its_match_however_late_that_is_made_or_changed(quick_store):
+    traffic = LinedTraffic(quick_store, YARD)
+    first, second, out = (traffic.follow(*over(*sight)) for sight in (("north", 100), ("north", 200), ("south", 3000)))
+
+    def stays():
+        return [(stay.state, stay.seconds) for stay in find_stays(quick_store, "in", "out")]
+
+    assert stays() == [("inside", 3500), ("inside", 3400), ("entry missed", None)]
+    traffic.match(first, out)
+    assert stays() == [("left", 2900), ("inside", 3400)]
+    traffic.match(second, out, 0.8)
+    assert stays() == [("inside", 3500), ("left", 2800)]
+    correct_match(quick_store, first, out, same=True)
+    assert stays() == [("left", 2900), ("inside", 3400)]
 
 
 def test_cameras_can_be_the_entry_and_the_exit(quick_store):

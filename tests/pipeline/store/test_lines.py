@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 from pipeline import erase_vehicles, lines, load_site
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.lines import save_crossings
 from reid.errors import InputError
 from tests.pipeline.lined_traffic import LinedTraffic, upright
 
@@ -39,15 +38,6 @@ def test_crossings_follow_growing_tracklets_moved_lines_and_erasure(db_url):
         assert stored(store) == [(1, "a", 3, "right"), (2, "c", 1, "right")]
         erase_vehicles(store, [1])
         assert stored(store) == [(2, "c", 1, "right")]
-
-
-def test_only_the_crossings_that_a_tracklet_did_not_have_are_new(tmp_path):
-    with Store(tmp_path / "site.db", create=True) as store:
-        LinedTraffic(store, {"road": {"a": upright(0.3)}}).follow("road", (0, 0.1), (4, 0.5), (8, 0.1))
-        with store.writing() as connection:
-            assert save_crossings(connection, [1]) == []
-            connection.execute(sa.delete(s.crossings).where(s.crossings.c.direction == "left"))
-            assert [crossing[2:4] for crossing in save_crossings(connection, [1])] == [(6, "left")]
 
 
 def test_the_command_needs_no_video(tmp_path):
