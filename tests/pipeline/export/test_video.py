@@ -203,10 +203,10 @@ def test_recordings_are_neither_overwritten_nor_joined_by_their_annotated_copies
 
 
 def test_a_file_that_grew_between_runs_is_exported_whole(follow, tmp_path):
-    for seconds in (2, 4):
-        write_video(tmp_path / "a.mp4", seconds, vehicles=[0])
-        db = follow(A)
-    assert export(db, tmp_path / "out") == 40
+    for seconds in (4, 8):
+        write_video(tmp_path / "a.ts", seconds, vehicles=[0])
+        db = follow(A.replace(".mp4", ".ts"))
+    assert export(db, tmp_path / "out") == 80
     assert assert_boxes_are_drawn(db, "a", decoded(tmp_path / "out/a.mp4")[0]) == {1}
 
 
