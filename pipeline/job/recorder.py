@@ -58,6 +58,8 @@ class Recorder:
 
     def finish(self) -> None:
         report = self._plan.report
+        with self._store.writing() as connection:  # hindsight can take so long that the run would be taken for dead
+            save_health(connection, report.health())
         with self._stopwatch("match"):
             self._matching.finish(self._stop.is_set)
         report.stopped = self._stop.is_set()

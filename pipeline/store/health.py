@@ -8,12 +8,15 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.lock import is_free
 from pipeline.store.rows import delete_with, insert_all
 
 State: TypeAlias = Literal["connecting", "running", "overloaded", "frozen", "down", "finished", "failed", "stopped"]
 """`finished` and `failed` are for recordings. `stopped` means that no run is following the camera."""
 
-STALE = timedelta(seconds=60)  # a run writes every few seconds, so one that has been silent this long has died
+_ENDED = "finished", "failed", "stopped"
+OVERDUE = timedelta(seconds=6)  # a run writes every 2 s. Silent this long and without its lock, it has died
+STALE = timedelta(seconds=60)  # a lock can outlast its run: a hung process, or a machine that PostgreSQL has lost
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ def camera_health(store: Store) -> list[CameraHealth]:
     query = sa.select(s.cameras.c.id, s.health).outerjoin(s.health)
     with store.reading() as connection:
         rows = sorted(connection.execute(query), key=lambda row: row.id)
+    now = datetime.now(UTC)
+    silences = {row.id: now - row.updated_at for row in rows if row.state and row.state not in _ENDED}
+    in_doubt = any(OVERDUE < silence <= STALE for silence in silences.values())
+    allowed = OVERDUE if in_doubt and is_free(store) else STALE
     cameras = []
     for row in rows:
         if row.state is None:
@@ -48,7 +55,7 @@ def camera_health(store: Store) -> list[CameraHealth]:
         camera = CameraHealth(
             row.id, row.state, row.fps, row.lag_seconds, row.dropped_frames, row.outages, row.last_seen, row.problem
         )
-        if camera.state not in ("finished", "failed", "stopped") and row.updated_at < datetime.now(UTC) - STALE:
+        if row.id in silences and silences[row.id] > allowed:
             problem = "the run has died, or cannot reach the database"
             camera = replace(camera, state="stopped", fps=None, lag_seconds=None, problem=problem, run_died=True)
         cameras.append(camera)

@@ -1,5 +1,6 @@
 """The rule that a database has one run at a time."""
 
+import time
 from contextlib import suppress
 from typing import Self
 
@@ -12,6 +13,7 @@ from pipeline.store.sqlite_file import beside
 from reid.errors import InputError
 
 _RUN_LOCK = 0x63616D73
+_PATIENCE_SECONDS = 0.5  # `is_free` holds the lock for a few milliseconds, and must not turn a run away
 # Unlike a query, this leaves no snapshot open that would keep deleted rows from being vacuumed.
 _STAY_OPEN = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
@@ -35,8 +37,11 @@ class RunLock:
         self._session: sa.Connection | None = None
 
     def __enter__(self) -> Self:
-        if not self._take():
-            raise AnotherRunError(self._store)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not self._take():
+            if time.monotonic() > deadline:
+                raise AnotherRunError(self._store)
+            time.sleep(_PATIENCE_SECONDS / 10)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,6 +86,13 @@ class RunLock:
             return True
         session.close()
         return False
+
+
+def is_free(store: Store) -> bool:
+    """Whether it is certain that no run has the database. One who may not write beside it cannot tell."""
+    with suppress(InputError), RunLock(store):
+        return True
+    return False
 
 
 def check_database(db: str) -> None:

@@ -11,6 +11,7 @@ from pipeline.query.__main__ import app
 from pipeline.query.vehicles import find_vehicles
 from pipeline.store.engine import Store
 from pipeline.store.health import CameraHealth, save_health
+from pipeline.store.lock import RunLock
 from pipeline.web import questions
 from tests.pipeline.traffic import Traffic, at, drawn_car, embedded_traffic, jpeg_of
 from tests.servers import PATIENCE_SECONDS, wait_for
@@ -101,9 +102,10 @@ def test_a_photograph_is_searched_for_and_crops_come_back_until_erased(store, ur
 
 def test_health_and_the_site_are_served_without_the_cameras_sources(store, url):
     Traffic(store, {"west": None}, timezone="Asia/Tokyo")
-    with store.writing() as connection:
-        save_health(connection, [CameraHealth("west", "down", outages=2, last_seen=at(0), problem="timed out")])
-    (camera,) = requests.get(f"{url}api/health").json()
+    with RunLock(store):
+        with store.writing() as connection:
+            save_health(connection, [CameraHealth("west", "down", outages=2, last_seen=at(0), problem="timed out")])
+        (camera,) = requests.get(f"{url}api/health").json()
     assert (camera["state"], camera["outages"], camera["last_seen"]) == ("down", 2, "2026-03-02T17:00:00.000+09:00")
     assert requests.get(f"{url}api/site").json()["cameras"] == [{"id": "west", "latitude": None, "longitude": None}]
 

@@ -1,4 +1,5 @@
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 import sqlalchemy as sa
@@ -7,9 +8,10 @@ from playwright.sync_api import expect
 from pipeline.identity.corrections import correct_match
 from pipeline.job.retention import erase_vehicles
 from pipeline.store import schema as s
-from pipeline.store.health import CameraHealth, save_health
+from pipeline.store.health import OVERDUE, CameraHealth, save_health
+from pipeline.store.lock import RunLock
 from tests.footage import SIZE, picture, write_site, write_video
-from tests.pipeline.traffic import STREET, Traffic, at
+from tests.pipeline.traffic import STREET, Traffic
 from tests.pipeline.web.page.conftest import MARKUP, PHONE, PICTURE, open_tab, type_in
 from tests.running import run
 
@@ -135,21 +137,21 @@ def test_a_journeys_passes_play_one_after_another(run, store, url, page, tmp_pat
 
 def test_the_header_says_when_nothing_new_can_arrive(store, url, page):
     Traffic(store, {MARKUP: None, "b": None})
-    for states, status in [
-        (("running", "running"), "Live"),
-        (("down", "running"), "Live, 1 of 2 down"),
-        (("finished", "finished"), "Finished"),
-        (("down", "frozen"), "All cameras down"),
-    ]:
-        with store.writing() as connection:
-            save_health(connection, [CameraHealth(MARKUP, states[0]), CameraHealth("b", states[1], 5, 0.2)])
-        page.goto(f"{url}?{status}#/cameras")
-        expect(page.locator("#status")).to_have_text(status)
-    expect(page.locator(".health tbody tr")).to_contain_text([f"{MARKUP}Down", "bFrozen5.00.2 s"])
-    expect(page.locator("#camera-badge")).to_have_text("2")
+    with RunLock(store):
+        for states, status in [
+            (("running", "running"), "Live"),
+            (("down", "running"), "Live, 1 of 2 down"),
+            (("finished", "finished"), "Finished"),
+            (("down", "frozen"), "All cameras down"),
+        ]:
+            with store.writing() as connection:
+                save_health(connection, [CameraHealth(MARKUP, states[0]), CameraHealth("b", states[1], 5, 0.2)])
+            page.goto(f"{url}?{status}#/cameras")
+            expect(page.locator("#status")).to_have_text(status)
+        expect(page.locator(".health tbody tr")).to_contain_text([f"{MARKUP}Down", "bFrozen5.00.2 s"])
+        expect(page.locator("#camera-badge")).to_have_text("2")
     with store.writing() as connection:
-        connection.execute(sa.update(s.health).values(updated_at=at(0)))
-    page.reload()
+        connection.execute(sa.update(s.health).values(updated_at=datetime.now(UTC) - OVERDUE))
     expect(page.locator("#status")).to_have_text("Run has died")
 
 
