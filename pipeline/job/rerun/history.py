@@ -46,6 +46,10 @@ class History:
         """Whether the file that was stored just before it has been deleted or damaged, and not replaced."""
         return any(version.clip.key in self._after_deleted for version in self.versions(clip))
 
+    def before(self, stored: Clip) -> Clip | None:
+        """The stored clip that precedes another."""
+        return self.stored[index - 1].clip if (index := _index(self.stored, stored.start)) else None
+
     def gone_at(self, start: float) -> list[Coverage]:
         """Those that are gone, and began at that time."""
         first, last = (_index(self.gone, start + margin) for margin in (-SEAMLESS_SECONDS, SEAMLESS_SECONDS))

@@ -41,7 +41,7 @@ def keep_stored_starts(clips: Sequence[Clip], history: History, camera: Camera, 
     for row in rows_of(clips):
         head, known = row[0], next((clip for clip in row if history.old(clip)), None)
         if known and (old := history.old(known)):
-            if anchor or not _is_restated(head, history.old(head)):
+            if anchor or not _is_restated(head, history):
                 shift = old.start + moved - known.start
             else:
                 shift = 0.0
@@ -88,13 +88,22 @@ def _place_row(row: Sequence[Clip], shift: float, history: History, camera: Came
     return placed
 
 
-def _is_restated(clip: Clip, old: Clip | None) -> bool:
-    if not old:
+def _is_restated(clip: Clip, history: History) -> bool:
+    if not (old := history.old(clip)):
         return clip.origin != "modification time"
-    if clip.origin == "name" and old.origin == "previous clip" and clip.name == old.name:
+    if clip.origin == "name" and clip.name == old.name and _is_a_later_part(old, history):
         return False  # the parts before it have been deleted
     differs = abs(old.start - clip.start) >= SEAMLESS_SECONDS
     return clip.origin == "settings" or (clip.origin in ("name", "metadata") and differs)
+
+
+def _is_a_later_part(stored: Clip, history: History) -> bool:
+    """Of clips that are named for one moment. In schema 0001, those whose names were not understood follow too."""
+    if stored.origin != "previous clip":
+        return False
+    if stored.opening or not (before := history.before(stored)):
+        return True
+    return written_time(before.files[0]) == written_time(stored.files[0])
 
 
 def _left_anchor(clips: Sequence[Clip], history: History) -> Clip | None:

@@ -263,6 +263,28 @@ def test_a_folder_of_which_the_stored_pictures_are_unknown_loses_nothing(again, 
     assert_on_the_vehicles(found, [0, 2])
 
 
+@pytest.mark.parametrize(
+    ("names", "starts"),
+    [
+        (["08/gate/00.00", "08/gate/30.00", "11/gate/15.00"], [1800, 11700]),
+        (["08-00-00/part1", "08-00-00/part2", "08-00-00/part3"], [4, 8]),
+    ],
+)
+def test_clips_that_schema_0001_has_end_to_end_go_to_their_names_times_unless_they_are_parts(
+    again, tmp_path, monkeypatch, names, starts
+):
+    files = [tmp_path / "2026-03-02" / f"{name}.mp4" for name in names]
+    for index, file in enumerate(files):
+        os.utime(write_video(file, 4, 4 * index, vehicles=[2 * index]), (0, EPOCH + 4))
+    with monkeypatch.context() as unread:
+        unread.setattr("pipeline.video.clips._time_by_name", lambda clips, _: clips)
+        again("2026-03-02", "")
+    as_in_schema_0001(again.db)
+    files[0].unlink()
+    assert [track[0, 0] for track in again("2026-03-02", "")] == pytest.approx([0, *starts], abs=0.01)
+    assert again.report.video_seconds == 0
+
+
 def test_a_renamed_camera_keeps_its_vehicles_and_its_erasures(again, tmp_path, db_url):
     again(write_video(tmp_path / "a.ts", 6, vehicles=range(5)), db=db_url)  # vehicle 2 is in view at its end
     erase_first(db_url)
