@@ -1,6 +1,6 @@
-"""The model card's figures: mAP on clean photographs, on spoiled ones, and on an unseen camera's tracklets.
+"""The model card's figures: mAP between sides, on an unseen camera's tracklets, and on clean and spoiled photographs.
 
-python -m benchmarks.reid_accuracy DATA/crops/val runs/light/unseen mcf-light dmnr-light
+python -m benchmarks.reid_accuracy DATA runs/light mcf-light dmnr-light
 """
 
 import argparse
@@ -48,15 +48,16 @@ def clean_scores(task: Task, vectors: Floats) -> dict[str, float]:
     }
 
 
-def all_scores(embedder: Embedder, photographs: Task, tracklets: Task) -> dict[str, float]:
+def all_scores(embedder: Embedder, photographs: Task, others: dict[str, Task]) -> dict[str, float]:
+    scores = {name: score_task(task, embedder.embed_files(task.paths)).mAP for name, task in others.items()}
     vectors = embedder.embed_files(photographs.paths)
-    scores = clean_scores(photographs, vectors)
+    scores |= clean_scores(photographs, vectors)
     scores["both cameras"] = score_task(folder_task(photographs.samples, "image-to-image"), vectors).mAP
     second = [index for index, sample in enumerate(photographs.samples) if sample.camera == "2"]
     for name, spoil in SPOILERS.items():
         vectors[second] = embedder.embed([spoil(read_image(photographs.samples[index].path)) for index in second])
         scores[name] = score_task(photographs, vectors).mAP
-    return scores | {"unseen camera": score_task(tracklets, embedder.embed_files(tracklets.paths)).mAP}
+    return scores
 
 
 def print_table(rows: Iterable[tuple[str, dict[str, float]]]) -> None:
@@ -68,12 +69,17 @@ def print_table(rows: Iterable[tuple[str, dict[str, float]]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photographs", type=Path)
-    parser.add_argument("tracklets", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("run", type=Path, help="the folder that benchmarks.reid_weights wrote")
     parser.add_argument("models", nargs="+")
     arguments = parser.parse_args()
-    tasks = load_task(arguments.photographs), load_task(arguments.tracklets, protocol="first-to-last")
-    print_table((model, all_scores(Embedder.load(model), *tasks)) for model in arguments.models)
+    photographs = load_task(arguments.data / "crops/val")
+    others = {
+        "between sides": load_task(arguments.data / "roundabout-crops"),
+        "rendered": load_task(arguments.run / "rendered-unseen"),
+        "unseen camera": load_task(arguments.run / "london-unseen", protocol="first-to-last"),
+    }
+    print_table((model, all_scores(Embedder.load(model), photographs, others)) for model in arguments.models)
 
 
 if __name__ == "__main__":

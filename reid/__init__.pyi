@@ -1,6 +1,7 @@
 from .architecture import DmnrArchitecture as DmnrArchitecture
 from .architecture import McfArchitecture as McfArchitecture
 from .checkpoint import Checkpoint as Checkpoint
+from .embedder import Appearances as Appearances
 from .embedder import Embedder as Embedder
 from .errors import InputError as InputError
 from .evaluation.protocols import load_task as load_task

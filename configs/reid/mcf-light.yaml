@@ -1,22 +1,31 @@
-# The recipe of the shipped mcf-light, sized for two processor cores. benchmarks/reid_weights.py runs it.
-# Input size, rate and whitening were chosen on a held-out third of the training photographs.
-architecture: {network: mcf, backbone: resnet18.a1_in1k, stages: 3, whitening: 1024}
+# The recipe of the shipped mcf-light. benchmarks/reid_weights runs it from light-backbone's result, on three data
+# folders, of which the first is small enough for cross-entropy.
+architecture:
+  network: mcf
+  backbone: resnet18.a1_in1k
+  stages: 3
+  whitening: 1024
+  classes: [car, van, truck, bus, motorcycle, other]
+  colours: [black, blue, green, grey, orange, purple, red, white, yellow, unknown]
 preprocessing: {size: [96, 96]}
-fewest_images: 2
 balance: true
-batch: {vehicles: 24, images: 2}
-loss: {label_smoothing: 0.1}
-schedule: {epochs: 20, rate: 5.0e-3, decay: cosine, warm_up: 0.1, weight_decay: 0.05, averaging: 0.05, frozen: 2}
+whitening: {shrinkage: 0.05, folders: 1}
+batch: {vehicles: 32, images: 2, together: 4}
+loss: {cross_entropy: 2, classified_folders: 1, label_smoothing: 0.1, triplet: 0, contrastive: 1, naming: 2}
+schedule: {epochs: 2, rate: 3.0e-3, decay: cosine, warm_up: 0.05, weight_decay: 0.05, averaging: 0.05, frozen: 2}
 augmentation:
-  crop: 0.35
-  pad: 0.2
+  crop: 0.3
+  pad: 0.18
   tilt_degrees: 8
-  exposure_stops: 1.2
-  colour: 0.7
-  blur: 0.15
+  exposure_stops: 1.0
+  colour: 0.6
+  monochrome: 0.015
+  haze: 0.15
+  blur: 0.1
   low_resolution: 0.25
-  erase: 0.2
+  erase: 0.15
 credit: >-
   Photographs: Vehicle-Re-ID-Dataset by Truong Nguyen, Luong Truong and Nguyen Thanh, Apache-2.0. Model-labelled
-  tracklets: Powered by TfL Open Data. Contains OS data © Crown copyright and database rights 2016, and Geomni UK Map
-  data © and database rights 2019. Backbone: timm/resnet18.a1_in1k, Apache-2.0.
+  tracklets and roads: Powered by TfL Open Data. Contains OS data © Crown copyright and database rights 2016, and Geomni
+  UK Map data © and database rights 2019. Rendered shapes: "Generic passenger car pack" by Comrade1280, CC BY 4.0, and
+  osrf/gazebo_models, CC BY 3.0. Backbone: timm/resnet18.a1_in1k, Apache-2.0.

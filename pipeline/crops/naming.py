@@ -18,13 +18,16 @@ _VOTES_GIVEN_CLASS = {
     "bus": {"car": 0.07, "truck": 0.06, "bus": 0.87, "motorcycle": 0.001},
     "motorcycle": {"car": 0.05, "truck": 0.005, "bus": 0.005, "motorcycle": 0.94},
 }
+# Each vehicle but a car gets this factor. The head's probabilities already hold how common cars were in training, and
+# it takes a doubtful vehicle for one. Chosen on the training cameras, where cars are three times as common as vans.
+NOT_A_CAR = 3.0
 SURELY_NO_VEHICLE = 0.8  # the head's probability. Losing a vehicle is worse than counting a sign.
 SURE_DETECTION = 0.85  # a confidence that no false box reached on those cameras
 LEGIBLE_COLOUR = 0.4  # the head's probability, below which the colour is unknown
 
 
 def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Collection[str]) -> str:
-    """The class c with the highest log P_head(c) + sum over d of share(d) * log P(vote d | c).
+    """The class c with the highest log(P_head(c) / prior(c)) + sum over d of share(d) * log P(vote d | c).
 
     `votes` is the summed confidence for each class that the track was `detected` as. Only COCO's four are refined.
     """
@@ -35,7 +38,7 @@ def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Colle
 
     def score(name: str) -> float:
         from_votes = sum(weight / total * math.log(_VOTES_GIVEN_CLASS[name][vote]) for vote, weight in votes.items())
-        return math.log(appearance.classes[name] + 1e-9) + from_votes
+        return math.log(appearance.classes[name] * (1 if name == "car" else NOT_A_CAR) + 1e-9) + from_votes
 
     return max(known, key=score)
 

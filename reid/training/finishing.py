@@ -1,21 +1,31 @@
 """The steps after the last gradient, which are fitted in closed form on training batches."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import torch
 from torch import Tensor
 
 from reid.checkpoint import Description
+from reid.datasets.sample import Sample
 from reid.models import BranchedNetwork
-from reid.training.batches import TrainingBatch, normalise
+from reid.training.batches import Batches, TrainingBatch, normalise
 from reid.training.calibration import CALIBRATION_IMAGES, calibrate
 from reid.training.inheritance import refine_whitening, restore_naming
 from reid.training.losses import UNLABELLED
 from reid.training.recipe import Recipe
 from reid.training.start import parent_of
 from reid.training.validation import raw_descriptors
+from reid.training.vehicles import Vehicles
 from reid.training.whitening import WHITENING_IMAGES, fit_whitening
+
+
+def finishing_batches(sets: Sequence[Sequence[Sample]], recipe: Recipe, description: Description) -> Batches:
+    """Whole ones, however many processes trained. Whitening damps what differs between views, so colour must not."""
+    changes: dict[str, object] = {"augmentation": recipe.augmentation.model_copy(update={"monochrome": 0, "haze": 0})}
+    if folders := recipe.whitening.folders:
+        sets, changes["balance"] = sets[:folders], bool(recipe.balance)
+    return Batches(Vehicles(sets), recipe.model_copy(update=changes), description)
 
 
 @torch.no_grad()
@@ -30,7 +40,7 @@ def finish_network(
         heads = torch.cat([raw_descriptors(network, batch.images, preprocessing) for batch in batches])
         if network.whitening:
             fit = refine_whitening if parent else fit_whitening
-            fit(network.whitening, torch.unflatten(heads, 0, (-1, shape.images)))
+            fit(network.whitening, torch.unflatten(heads, 0, (-1, shape.images)), recipe.whitening.shrinkage)
         if parent and network.naming and all((batch.names == UNLABELLED).all() for batch in batches):
             before = parent.load().to(device)
             assert before.naming

@@ -9,10 +9,10 @@ RIDGE = 0.01  # of the heads' mean variance: keeps the parent's weights along di
 
 
 @torch.no_grad()
-def refine_whitening(layer: nn.Linear, descriptors: Tensor) -> None:
+def refine_whitening(layer: nn.Linear, descriptors: Tensor, shrinkage: float) -> None:
     """Whiten `descriptors` (groups, K, D) on top of `layer`. Fitting afresh would forget how sides differ."""
     further = nn.Linear(layer.out_features, layer.out_features, device=layer.weight.device)
-    fit_whitening(further, layer(descriptors))
+    fit_whitening(further, layer(descriptors), shrinkage)
     layer.bias.copy_(further(layer.bias))
     layer.weight.copy_(further.weight @ layer.weight)
 

@@ -90,6 +90,15 @@ class Augmentation(Settings):
     erase: Fraction = 0.0
 
 
+class Whitening(Settings):
+    """How it is fitted, if the architecture has one."""
+
+    shrinkage: PositiveFloat = 0.5
+    """Added to the within-vehicle covariance, in units of its mean variance. Lower trusts the covariance more."""
+    folders: PositiveInt | None = None
+    """Fit it on only the first so many data folders, such as those with true pairs from two cameras."""
+
+
 class Recipe(Settings):
     start_from: str = "imagenet"
     """`imagenet`, `random`, or a model of ours. That model is fine-tuned whole, unless `architecture` differs from
@@ -100,6 +109,7 @@ class Recipe(Settings):
     loss: Loss = Loss()
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
+    whitening: Whitening = Whitening()
     fewest_images: PositiveInt = 1
     """Leave out vehicles with fewer images. A tracklet with one crop shows nothing of how a vehicle changes."""
     balance: bool | tuple[PositiveFloat, ...] = False

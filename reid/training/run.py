@@ -20,7 +20,7 @@ from reid.pictures.curves import History
 from reid.progress import progress_bar
 from reid.runtime import core_count
 from reid.training.batches import Batches, TrainingBatch
-from reid.training.finishing import finish_network
+from reid.training.finishing import finish_network, finishing_batches
 from reid.training.folder import RunFolder
 from reid.training.learner import Learner
 from reid.training.processes import Processes, join_processes
@@ -70,7 +70,7 @@ def run_training(
         with folder.claimed() if processes.leads else nullcontext():
             run.learn(save_seconds)
             if processes.leads:
-                run.finish(Batches(vehicles, recipe, description))
+                run.finish(finishing_batches(kept, recipe, description))
     return folder.model
 
 
@@ -113,7 +113,7 @@ class _Run:
 
     def finish(self, whole_batches: Batches) -> None:
         def first(count: int) -> Iterator[TrainingBatch]:
-            return self._load(whole_batches, range(min(count, len(whole_batches))))
+            return self._load(whole_batches, range(min(count, len(self.batches))))
 
         network = self.learner.result
         calibration = finish_network(network, self.recipe, self.description, first)

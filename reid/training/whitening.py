@@ -8,18 +8,15 @@ import torch
 from torch import Tensor, nn
 
 WHITENING_IMAGES = 4096  # augmented training images to fit on: three for each number in MCF-Net's descriptor
-# Added to the within-vehicle covariance, in units of its mean variance. On held-out training vehicles, values from 0.1
-# to 1 scored alike, and 10 lower.
-SHRINKAGE = 0.5
 
 
 @torch.no_grad()
-def fit_whitening(layer: nn.Linear, descriptors: Tensor) -> None:
+def fit_whitening(layer: nn.Linear, descriptors: Tensor, shrinkage: float) -> None:
     """Set `layer` from `descriptors` (groups, K, D), where each group is K views of one vehicle."""
     groups = descriptors.double().cpu()
     mean = groups.mean((0, 1))
     variances, directions = torch.linalg.eigh((groups - groups.mean(1, keepdim=True)).flatten(0, 1).T.cov())
-    whiten = directions / (variances + SHRINKAGE * variances.mean()).clamp(min=1e-8).sqrt()
+    whiten = directions / (variances + shrinkage * variances.mean()).clamp(min=1e-8).sqrt()
     _, components = torch.linalg.eigh(((groups - mean).flatten(0, 1) @ whiten).T.cov())
     projection = (whiten @ components[:, -layer.out_features :].flip(1)).T  # what best tells vehicles apart comes first
     layer.weight.copy_(projection)

@@ -57,7 +57,7 @@ def test_openvino_agrees_with_plain_pytorch(name, data):
     assert np.abs(fast @ fast.T - plain @ plain.T).max() < 0.01
 
 
-@pytest.mark.parametrize(("name", "overall", "no_motorcycles"), [("mcf-light", 97.7, 95.1), ("dmnr-light", 98.1, 95.0)])
+@pytest.mark.parametrize(("name", "overall", "no_motorcycles"), [("mcf-light", 97.7, 96.5), ("dmnr-light", 98.1, 95.0)])
 def test_shipped_networks_score_as_the_model_card_says(name, overall, no_motorcycles, data):
     """The margins allow for one query that another processor's rounding moves to second place."""
     task = load_task(data / "crops/val")

@@ -31,8 +31,8 @@ def taken_for(colours=(), **classes):
     [
         ({"bus": 3, "truck": 1}, {"van": 0.9}, "van"),
         ({"car": 5}, {"van": 0.7, "car": 0.25}, "van"),
-        ({"car": 5}, {"van": 0.5, "car": 0.45}, "car"),
-        ({"car": 3, "truck": 2}, {"van": 0.45, "car": 0.5}, "van"),
+        ({"car": 5}, {"van": 0.25, "car": 0.7}, "car"),
+        ({"car": 3, "truck": 2}, {"van": 0.25, "car": 0.7}, "van"),
         ({"motorcycle": 2}, {"car": 0.9}, "motorcycle"),
     ],
 )

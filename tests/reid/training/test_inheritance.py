@@ -11,7 +11,7 @@ def test_refined_whitening_still_ignores_what_the_parent_learned_to_ignore():
     layer = torch.nn.Linear(3, 3, bias=False)
     layer.weight.data, layer.bias = torch.diag(torch.tensor([0.0, 1, 1])), torch.nn.Parameter(torch.ones(3))
     identity, light = torch.randn(500, 1, 1).expand(500, 2, 1), 3 * torch.randn(500, 2, 1)
-    refine_whitening(layer, torch.cat([identity, identity, light], 2))
+    refine_whitening(layer, torch.cat([identity, identity, light], 2), 0.5)
     side, vehicle, lighting = layer.weight.norm(dim=0).tolist()
     assert side == 0
     assert vehicle > 2 * lighting

@@ -62,6 +62,6 @@ def test_whitening_keeps_what_differs_between_vehicles_and_not_within_them():
     identity, light = torch.randn(500, 1, 1).expand(500, 2, 1), 3 * torch.randn(500, 2, 1)
     descriptors = torch.cat([light, identity, torch.zeros(500, 2, 18)], 2) + 7
     layer = torch.nn.Linear(20, 1)
-    fit_whitening(layer, descriptors)
+    fit_whitening(layer, descriptors, 0.5)
     cosine = torch.cosine_similarity(layer(descriptors).flatten(), identity.flatten(), dim=0)
     assert cosine.abs() > 0.99

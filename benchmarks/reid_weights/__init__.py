@@ -1,0 +1,1 @@
+"""Everything that makes the shipped Re-ID weights: real tracklets, rendered vehicles, labels and training."""
