@@ -34,7 +34,7 @@ def test_a_renamed_layer_is_named(edited):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda _, description: description.update(version=2, novelty=1), "format 2: upgrade"),
+        (lambda _, description: description.update(version=3, novelty=1), "format 3: upgrade"),
         (lambda _, description: description["architecture"].update(head_width=17), "size mismatch"),
         (lambda _, description: description["architecture"].update(backbone="hf-hub:a/b"), "backbone"),
         (lambda tensors, _: tensors["whitening.bias"].fill(float("nan")), "not finite"),
@@ -46,6 +46,15 @@ def test_a_renamed_layer_is_named(edited):
 def test_a_checkpoint_that_cannot_work_says_why(edited, change, message):
     with pytest.raises(InputError, match=message):
         Embedder.load(edited(change), "cpu")
+
+
+def test_a_format_1_checkpoint_opens_with_the_fingerprint_that_it_had_and_no_heads(edited, tiny_model):
+    def as_released(_, description):
+        description["version"] = 1
+        del description["architecture"]["classes"], description["architecture"]["colours"]
+
+    old, new = (Embedder.load(path, "torch-cpu") for path in (edited(as_released), tiny_model))
+    assert (old.fingerprint, old.dimension, old.classes, old.colours) == (new.fingerprint, 8, (), ())
 
 
 def test_files_that_are_no_checkpoints_say_so(tiny_model, tmp_path):
