@@ -1,5 +1,6 @@
 """`python -m pipeline.serve`: the web page and the HTTP API."""
 
+import signal
 from typing import Annotated
 
 import typer
@@ -43,6 +44,7 @@ def serve(
     from pipeline.store.engine import Store
     from pipeline.web import server
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` too removes the token's file
     with Store(db) as store:
         server.serve(
             store, host, port, token=token, allowed_hosts=allow_host or (), reid=reid, detector=detector, device=device

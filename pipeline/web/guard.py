@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import ipaddress
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -33,7 +33,7 @@ _HEADERS = {
 class Access:
     """What a request must show."""
 
-    token: str
+    token: str = field(repr=False)
     names: frozenset[str] = frozenset()
     """The host names by which the server may be reached, in lower case."""
 

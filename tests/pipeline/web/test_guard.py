@@ -105,3 +105,19 @@ def test_the_command_serves_on_loopback_and_stops_cleanly_with_a_stream_open(sto
             assert (server.wait(PATIENCE_SECONDS), server.stderr.read()) == (0, "")
         finally:
             server.kill()
+
+
+def test_a_server_that_is_told_to_end_takes_its_token_away(store, tmp_path):
+    words = [sys.executable, "-m", "pipeline.serve", "--db", store.path, "--port", "0"]
+    env = os.environ | {"XDG_STATE_HOME": str(tmp_path), "CROSSCAM_TOKEN": ""}
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=env) as server:
+        try:
+            url, token = re.search(r"(http\S+)#token=(\w+)", server.stderr.readline()).groups()
+            (file,) = tmp_path.glob("crosscam/tokens/*")
+            assert requests.get(url).ok
+            assert file.read_text() == token
+            server.terminate()
+            assert server.wait(PATIENCE_SECONDS) == 0
+        finally:
+            server.kill()
+    assert not file.exists()
