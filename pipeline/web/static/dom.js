@@ -1,5 +1,7 @@
 // Building the page. Strings only ever become text nodes, so a camera's name cannot become markup.
 
+import { capital } from "./words.js";
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -87,3 +89,5 @@ export function toast(message, undo) {
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => show(element), 10_000);
 }
+
+export const toastError = (error) => toast(capital(error.message));

@@ -2,7 +2,7 @@
 // A view has an `element`, and may have `update` (the address changed), `refresh` (the data did), `onHealth` and `onKey`.
 
 import { get, site } from "./api.js";
-import { h, show, toast } from "./dom.js";
+import { h, show, toastError } from "./dom.js";
 import { followChanges } from "./live.js";
 import { failure } from "./parts/labels.js";
 import { pinPeriod } from "./period.js";
@@ -141,7 +141,7 @@ async function loadSite() {
   amend({ timezone: here().timezone ?? localStorage.getItem("timezone") });
   const overview = await get("site").catch((error) => {
     if (error.status !== 400 || !here().timezone) throw error;
-    toast(capital(error.message));
+    toastError(error);
     amend({ timezone: null });
     return get("site");
   });

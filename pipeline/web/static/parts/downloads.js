@@ -1,9 +1,8 @@
 // Links to an answer as a file.
 
 import { apiUrl, fetchFile, site } from "../api.js";
-import { h, toast } from "../dom.js";
+import { h, toast, toastError } from "../dom.js";
 import { here } from "../place.js";
-import { capital } from "../words.js";
 
 const stamp = (time) => time.slice(0, 19).replace("T", "_").replaceAll(":", "").replace(/00$/, "");
 
@@ -36,7 +35,7 @@ export function reportButton({ since, until, class: kind }, { start, end }) {
       URL.revokeObjectURL(href);
       toast("The report is in your downloads.");
     } catch (error) {
-      toast(capital(error.message));
+      toastError(error);
     }
     button.disabled = false;
   };

@@ -1,14 +1,14 @@
 // One vehicle's journey, in a panel beside a list.
 
-import { get, latestOnly, site } from "../api.js";
-import { h, notice, show, showEach, toast } from "../dom.js";
+import { get, latestOnly } from "../api.js";
+import { h, notice, show, showEach, toastError } from "../dom.js";
 import { go, here, link } from "../place.js";
-import { capital, count, duration, moment, secondsBetween, vehicleId } from "../words.js";
-import { rule, ruleClass, rulingButton, verdictPill, withdrawButton } from "./corrections.js";
+import { count, duration, moment, secondsBetween, vehicleId } from "../words.js";
+import { rule, rulingButton } from "./corrections.js";
 import { downloads } from "./downloads.js";
-import { field } from "./filters.js";
+import { corrections } from "./journey-corrections.js";
 import { isOverlap, routeMap, strip, sureness, timeline } from "./journey-figures.js";
-import { cameraChip, crop, evidenceBars, factList, failure, routeOf, vehicleName } from "./labels.js";
+import { crop, evidenceBars, factList, failure, routeOf, vehicleName } from "./labels.js";
 import { player } from "./player.js";
 
 const SECTIONS = { heading, strip, timeline, evidence, player, corrections };
@@ -21,10 +21,10 @@ export function journeyPanel(onOpen) {
   const load = latestOnly(
     (answer) => {
       element.hidden = !answer;
-      showEach(element, answer ? sections(...answer) : [], ([name, data]) => SECTIONS[name](data));
-      if (answer && opened !== here().open) (element.scrollTo(0, 0), element.focus());
-      opened = here().open;
-      onOpen(answer?.[0].id);
+      showEach(element, answer ? sections(answer) : [], ([name, data]) => SECTIONS[name](data));
+      if (answer && opened !== answer.typed) (element.scrollTo(0, 0), element.focus());
+      opened = answer?.typed; // not the address, which may by now be another view's
+      onOpen(answer?.journey.id);
     },
     (error) => {
       element.hidden = false;
@@ -36,14 +36,15 @@ export function journeyPanel(onOpen) {
   async function ask(typed) {
     const journey = await get(`vehicles/${vehicleId(typed)}`);
     const more = [get("corrections", { vehicle: journey.id }), get(`vehicles/${journey.id}/recorded`)];
-    return Promise.all([journey, ...more]);
+    const [rulings, recorded] = await Promise.all(more);
+    return { typed, journey, rulings, recorded };
   }
 
   return { element, refresh: () => load(here().open ? ask(here().open) : Promise.resolve()) };
 }
 
 /** Each is drawn again only when its own data changes, so a vehicle that is still in view does not disturb typing. */
-function sections(journey, rulings, recorded) {
+function sections({ journey, rulings, recorded }) {
   const { id, vehicle_class, best_tracklet_id, visits } = journey;
   const passes = visits.filter((visit) => recorded.includes(visit.tracklet_id));
   return [
@@ -115,60 +116,18 @@ function hop(visit, visits, rulings) {
       visit.speed_kmh != null && h("span.quiet", {}, `${Math.round(visit.speed_kmh)} km/h`),
       h("span.spacer"),
       !ruled && rulingButton("button.small", "Confirm", () => rule(...pair, true, ruled)),
-      rulingButton("button.small", "Reject", () => rule(...pair, false, ruled)),
+      rulingButton("button.small", "Reject", () => reject(pair, ruled, visits).catch(toastError)),
     ),
     evidenceBars(visit.evidence),
   );
 }
 
-function corrections({ id, vehicle_class, tracklet, rulings }) {
-  const onClass = rulings.find((ruling) => !ruling.second);
-  const onchange = async ({ target }) => {
-    await ruleClass(onClass?.first.tracklet_id ?? tracklet, target.value, onClass?.vehicle_class);
-    target.value = vehicle_class; // if it was refused; otherwise this section is drawn again
-  };
-  const option = (name) => h("option", { selected: name === vehicle_class }, name);
-  const other = h("input", { placeholder: "id", size: 8, required: true, autocomplete: "off" });
-
-  async function join(event) {
-    event.preventDefault();
-    try {
-      const found = await get(`vehicles/${vehicleId(other.value)}`);
-      if (found.id === id) throw new Error(`that is already part of vehicle ${id}`);
-      await rule(tracklet, found.best_tracklet_id, true);
-    } catch (error) {
-      toast(capital(error.message));
-    }
-  }
-
-  return h(
-    "section.corrections",
-    {},
-    h("h3", {}, "Corrections"),
-    h(
-      "form.fields",
-      { onsubmit: join },
-      field("Its class", h("select", { onchange }, site.classes.map(option))),
-      field("The same as vehicle", other),
-      h("button", {}, "Join"),
-    ),
-    rulings.map((ruling) => rulingLine(ruling, id)),
-  );
-}
-
-function rulingLine(ruling, own) {
-  const tracklet = ({ tracklet_id, vehicle_id, camera }) => [
-    crop(tracklet_id),
-    cameraChip(camera),
-    vehicle_id !== own && h("a", { href: link({ ...here(), open: vehicle_id }) }, `#${vehicle_id}`),
-  ];
-  return h(
-    "div.line.ruling",
-    {},
-    verdictPill(ruling),
-    ruling.second && [ruling.first, ruling.second].map(tracklet),
-    h("span.spacer"),
-    h("time.quiet", {}, moment(ruling.made_at)),
-    withdrawButton(ruling),
-  );
+/** The id stays with the earliest sighting, which may be the stray one. So the panel follows the larger part. */
+async function reject(pair, ruled, visits) {
+  const open = here().open;
+  await rule(...pair, false, ruled);
+  const now = await get("tracklets", { id: visits.map((visit) => visit.tracklet_id) });
+  const seconds = (part) => part.reduce((sum, each) => sum + secondsBetween(each.entered_at, each.left_at), 0);
+  const [largest] = [...Map.groupBy(now, (each) => each.vehicle_id)].sort((a, b) => seconds(b[1]) - seconds(a[1]));
+  if (largest && here().open === open) go({ open: largest[0] });
 }

@@ -38,7 +38,7 @@ const busiestFirst = (a, b) =>
 function draw(answer) {
   const { totals, rows, question } = answer;
   if (!totals) return noFootage();
-  const span = periodOf(totals);
+  const span = periodOf(rows);
   const arrivals = new Set(totals.filter((flow) => flow.vehicles).map((flow) => flow.destination));
   const series = (camera, own) => ({
     label: cameraChip(camera),
@@ -59,7 +59,7 @@ function draw(answer) {
       rows === totals ? "section.panel" : "section.panel.detailed",
       "Flows",
       period(span.start, span.end),
-      [downloads("flows", question, periodOf(rows)), reportButton(question, span)],
+      [downloads("flows", question, span), reportButton(question, periodOf(totals))],
       site.overlaps.length > 0 && overlapNote(),
       flowTable(rows.toSorted(busiestFirst), question, arrivals),
       h("p.quiet.note", {}, NOT_SEEN_AGAIN),
@@ -85,7 +85,8 @@ function flowMap(flows) {
     from: origin,
     to: destination,
     width: 1.5 + (7 * vehicles) / busiest[0].vehicles,
-    label: rank < MOST_LABELS && `${vehicles.toLocaleString("en")} · ${duration(median_seconds)}`,
+    label:
+      rank < MOST_LABELS && vehicles.toLocaleString("en") + (median_seconds ? ` · ${duration(median_seconds)}` : ""),
     title: `${origin} to ${destination}: ${count(vehicles, "vehicle")}`,
   });
   const width = Math.min(Math.max(innerWidth, 400), 600); // on a phone, a wider one would be shrunk past reading

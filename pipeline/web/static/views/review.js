@@ -12,12 +12,13 @@ const SHOWN = 20; // open pairs
 const ASKED = 100;
 const OUTCOMES = { same: "Confirmed", different: "Rejected", gone: "Settled elsewhere" };
 
+const stateOf = (same) => (same === null ? "open" : same ? "same" : "different");
 const keyOf = ({ earlier, later }) => `${earlier.tracklet_id}-${later.tracklet_id}`;
 
 export function reviewView() {
   const [queue, end] = [h("div.queue"), h("div.end")];
   let ruled = []; // this person's verdicts, oldest first
-  let pairs = []; // each has a doubt, and a state: "open", or one of OUTCOMES
+  let pairs = []; // each has a doubt, a state ("open", or one of OUTCOMES), and our ruling as the server has `stored` it
   let current; // the pair that a key rules on
   let sending = 0;
 
@@ -34,17 +35,18 @@ export function reviewView() {
       const doubt = latest.get(keyOf(pair.doubt));
       latest.delete(keyOf(pair.doubt));
       if (sending) continue; // the answer may be from before what is being sent
-      if (doubt) Object.assign(pair, { doubt, state: "open" });
+      if (doubt) Object.assign(pair, opened(doubt));
       else if (pair.state === "open" && pair.doubt.later.tracklet_id > oldest) pair.state = "gone";
     }
     const pointedAt = [...queue.children].findIndex((card) => card.matches(":hover"));
     const fixed = Math.max(pairs.indexOf(current), pointedAt);
     pairs = pairs.filter((pair, index) => pair.state !== "gone" || index <= fixed);
     const room = Math.max(0, SHOWN - pairs.filter(isOpen).length);
-    pairs.push(...[...latest.values()].slice(0, room).map((doubt) => ({ doubt, state: "open" })));
+    pairs.push(...[...latest.values()].slice(0, room).map(opened));
     if (!current) moveOn();
   }
 
+  const opened = (doubt) => ({ doubt, state: "open", stored: null });
   const isOpen = (pair) => pair.state === "open";
   const moveOn = () => (current = pairs.slice(pairs.indexOf(current) + 1).find(isOpen) ?? pairs.find(isOpen));
 
@@ -57,21 +59,28 @@ export function reviewView() {
 
   /** Rule on a pair, or with null take that back. The page moves on at once, without waiting for the server. */
   async function change(pair, same) {
-    const [before, { earlier, later }] = [pair.state, pair.doubt];
-    pair.state = same === null ? "open" : same ? "same" : "different";
+    pair.state = stateOf(same);
     current = pair;
     if (same !== null) (ruled.push(pair), moveOn());
     draw();
     sending += 1;
-    try {
-      await sendRuling(earlier.tracklet_id, later.tracklet_id, same, before === "open" ? null : before === "same");
-    } catch (error) {
-      pair.state = error.status === 409 ? "gone" : before;
-      draw();
-    }
+    await (pair.sent = Promise.resolve(pair.sent).then(() => send(pair, same)));
     sending -= 1;
     load(Promise.resolve()); // an answer that is on its way is out of date, and another will follow
   }
+
+  /** It waits for the pair's last answer. An undo of a ruling that was refused would delete someone else's. */
+  async function send(pair, same) {
+    try {
+      await sendRuling(pair.doubt.earlier.tracklet_id, pair.doubt.later.tracklet_id, same, pair.stored);
+      pair.stored = same;
+    } catch (error) {
+      pair.state = error.status === 409 ? "gone" : stateOf(pair.stored);
+      draw();
+    }
+  }
+
+  const marked = () => queue.querySelector("[aria-current]");
 
   function onKey({ key, repeat }) {
     const same = { y: true, n: false, u: null }[key.toLowerCase()];
@@ -79,9 +88,10 @@ export function reviewView() {
     if (same === null) {
       const last = ruled.findLast((pair) => pair.state === "same" || pair.state === "different");
       if (last) change(last, null);
-    } else if (current && isOpen(current)) change(current, same);
-    else (moveOn(), draw()); // someone else got there first, and the key was not meant for the next pair
-    queue.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    } else if (!current || !isOpen(current)) {
+      (moveOn(), draw()); // someone else got there first, and the key was not meant for the next pair
+    } else if (inSight(marked())) change(current, same);
+    marked()?.scrollIntoView({ block: "nearest" });
   }
 
   /** Coming back to the view starts a fresh queue. */
@@ -100,6 +110,13 @@ export function reviewView() {
     refresh,
     onKey,
   };
+}
+
+/** Nobody rules on a pair that they have scrolled away from. */
+function inSight(card) {
+  const [own, page] = [card, card.closest(".page")].map((element) => element.getBoundingClientRect());
+  const shown = Math.min(own.bottom, page.bottom) - Math.max(own.top, page.top);
+  return shown > Math.min(own.height, page.height) / 2;
 }
 
 function card({ earlier, later, probability, travel_seconds, evidence }, state, change) {

@@ -1,8 +1,8 @@
 // Search by a photograph, or by a stored tracklet.
 
 import { get, latestOnly, request } from "../api.js";
-import { h, notice, show } from "../dom.js";
-import { rule, rulingButton } from "../parts/corrections.js";
+import { h, notice, show, toastError } from "../dom.js";
+import { joinVehicles, rulingButton } from "../parts/corrections.js";
 import { cameraFilter, classFilter, colourFilter, filterBar, periodFilters } from "../parts/filters.js";
 import { gallery } from "../parts/gallery.js";
 import { crop, failure } from "../parts/labels.js";
@@ -23,7 +23,7 @@ export function searchView() {
   const filters = filterBar(periodFilters(), cameraFilter("camera", "Camera"), classFilter(), colourFilter());
   const [subject, end] = [h("div.subject"), h("div.end")];
   const join = ({ like, tracklet }) =>
-    like && rulingButton("button.join", "Same vehicle", () => rule(like, tracklet, true));
+    like && rulingButton("button.join", "Same vehicle", () => joinVehicles(like, tracklet).catch(toastError));
   const list = gallery(subject, end, join);
   let [asked, searching] = [null, Promise.resolve()];
   let owners = []; // each tracklet on show, with its vehicle at the time

@@ -1,8 +1,11 @@
 import pytest
+import sqlalchemy as sa
 from playwright.sync_api import expect
 
+from pipeline.identity.corrections import correct_match
 from pipeline.query.review import list_corrections
 from pipeline.query.vehicles import find_vehicles
+from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events
 from tests.pipeline.traffic import Traffic, look
@@ -40,6 +43,7 @@ def test_quick_keys_and_double_clicks_land_on_the_pairs_meant(store, url, page):
 
     page.locator(".doubt.open .reject").first.dblclick()
     expect(page.locator("#review-badge")).to_have_text("1")
+    page.locator(".doubt.open .reject").hover()
     page.keyboard.press("n")
     expect(page.locator(".notice")).to_contain_text("Nothing to review")
     expect_rulings(page, store, "different 1 2", "different 3 4", "same 5 6", "same 7 8")
@@ -59,8 +63,48 @@ def test_a_vehicle_in_several_views_at_once_reads_as_one_passage_and_can_be_spli
     expect(page.locator(".leg")).to_have_text(["28.0 s90%"])
     expect(page.locator(".map .mark")).to_have_text(["2", "1", "1"])
     page.locator(".hop", has_text="same spot, same time").get_by_role("button", name="Reject").click()
-    expect(page.locator(".stop .camera")).to_have_text(["west"])
-    expect(page.locator(".ruling")).to_contain_text(f"Two vehicleswestmid#{mid}")
+    expect(page.locator(".stop .camera")).to_have_text(["mid", "east"])  # the larger part, though its id is new
+    expect(page.locator(".ruling")).to_contain_text(f"Two vehicleswest#{west}mid")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".stop")).to_have_count(3)
+
+
+def test_a_join_that_cannot_make_one_vehicle_of_two_says_so(store, url, page):
+    traffic = Traffic(store)
+    traffic.drive(("west", 0, 5), ("mid", 20, 25), ("east", 40, 45), jpeg=PICTURE)
+    traffic.see("west", 1, 4, jpeg=PICTURE)  # beside the first, so another vehicle
+    correct_match(store, 2, 3, False)
+
+    def join(open, other):
+        page.goto(f"{url}#/vehicles?open={open}")
+        expect(page.locator(".journey h2")).to_have_text(f"Vehicle {open}")
+        page.get_by_label("The same as vehicle").fill(str(other))
+        page.get_by_role("button", name="Join").click()
+
+    join(1, 3)
+    expect(page.locator("#toast")).to_contain_text("#1 and #3 are marked as two vehicles")
+    expect_rulings(page, store, "different 2 3")
+    with store.writing() as connection:
+        connection.execute(sa.update(s.tracklets).where(s.tracklets.c.id == 1).values(quality=0))
+    join(4, 1)
+    expect(page.locator("#toast")).to_contain_text("cannot also hold 1 other sighting")
+    expect_rulings(page, store, "same 2 4", "different 2 3")
+
+
+def test_a_key_rules_only_on_a_pair_in_sight_and_never_undoes_someone_elses_ruling(store, url, page):
+    doubtful_pairs(Traffic(store), *[0.6] * 6)
+    page.route("**/api/events*", lambda route: route.abort())
+    page.goto(f"{url}#/review")
+    page.locator(".doubt").nth(5).scroll_into_view_if_needed()
+    page.keyboard.press("n")
+    expect(page.locator(".doubt.open[aria-current]")).to_be_in_viewport(ratio=0.9)
+
+    correct_match(store, 11, 12, True)
+    press = "(key) => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}))"
+    page.evaluate(f"['y', 'u'].forEach({press})")  # both before the server can answer
+    expect(page.locator(".doubt").first).to_contain_text("Settled elsewhere")
+    page.locator(".doubt.open .reject").first.click()
+    expect_rulings(page, store, "different 9 10", "same 11 12")
 
 
 @pytest.fixture
@@ -125,6 +169,7 @@ def test_vehicles_are_split_joined_and_reclassed_and_every_ruling_can_be_withdra
     page.keyboard.press("Enter")
     expect(page.locator(".stop")).to_have_count(3)
     page.get_by_label("Its class").select_option("truck")
+    page.get_by_role("button", name="Set").dblclick()
     expect(page.locator(".card .name")).to_have_text(["Red truck"])
     expect(page.locator(".ruling .pill")).to_have_text(["Class: truck", "One vehicle"])
     page.get_by_role("button", name="Reject").first.dblclick()
