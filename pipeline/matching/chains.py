@@ -111,10 +111,15 @@ def _chain(
 ) -> dict[_Passage, list[_Passage]]:
     """Each passage's chain. A hop counts only from the end of one chain to the start of another."""
     chain_of = {passage: [passage] for passage in passages}
+    ends_at = {passage: max(span.end for span in passage) for passage in chain_of}  # each chain, by its last passage
     for predecessor, successor in hops:
         before, after = chain_of[predecessor], chain_of[successor]
-        in_turn = before[-1] == predecessor and after[0] == successor and predecessor < successor
-        if in_turn and not constraints.forbid([span for passage in before + after for span in passage]):
+        if before[-1] != predecessor or after[0] != successor or predecessor >= successor:
+            continue
+        # Checking every hop against the whole journey would cost its square, and a shuttle's has thousands.
+        plainly_allowed = ends_at[predecessor] < successor[0].start and not constraints.different
+        if plainly_allowed or not constraints.forbid([span for passage in before + after for span in passage]):
+            ends_at[after[-1]] = max(ends_at[predecessor], ends_at[after[-1]])
             before += after
             chain_of.update(dict.fromkeys(after, before))
     return chain_of

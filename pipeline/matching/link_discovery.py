@@ -1,7 +1,7 @@
 """Finding links that no single trip could show: long ones, and those on which appearance says little."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,8 +14,10 @@ from pipeline.matching.streams import HEADINGS, find_streams, same_side
 
 FEWEST, MOST_ARRIVALS, MOST_DEPARTURES = 5, 160, 600  # tracklets of a stream
 ORIGINS = 4  # cameras that are tried at each of a camera's turns
+HEAD_START = 2  # tries, for an origin that is declared or near
 EXPLAINED = 0.9  # a tracklet with so probable a match is left out
 WELL_EXPLAINED = 0.3  # and so is a stream with this share of such tracklets: there, single trips show the rest
+IN_VAIN = 5  # searches in a row, after which a link is dropped: over weeks, chance alone would fill the site with links
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,13 @@ class FoundLink:
 
 
 class LinkSearch:
-    """Keeps the links that were found, until a new search of the same route finds others."""
+    """Keeps the links that were found, until a new search of the same route finds others, or several find none."""
 
     def __init__(self, priors: Priors) -> None:
         self._priors = priors
         self._found: dict[int, list[FoundLink]] = {}
         self._tries: Counter[int] = Counter()
+        self._in_vain: Counter[int] = Counter()
 
     @property
     def found(self) -> list[FoundLink]:
@@ -50,12 +53,10 @@ class LinkSearch:
         entries = find_streams(rows.camera, rows.entry_heading, rows.arrives, count)
         explained = rows.probability > EXPLAINED
         arriving = rows.arrives & rows.has_vector
-        arriving &= ~explained & (
-            totals(entries, arriving & explained, entries) < WELL_EXPLAINED * totals(entries, arriving, entries)
-        )
-        leaving = (
-            rows.departs & rows.has_vector & rows.final & ~np.isin(rows.id, rows.predecessor[explained & rows.claims])
-        )
+        in_stream, explained_in_stream = (totals(entries, some, entries) for some in (arriving, arriving & explained))
+        arriving &= ~explained & (explained_in_stream < WELL_EXPLAINED * in_stream)
+        taken = np.isin(rows.id, rows.predecessor[explained & rows.claims])
+        leaving = rows.departs & rows.has_vector & rows.final & ~taken
         busy = np.bincount(rows.camera[leaving], minlength=count) >= FEWEST
         for here in destinations:
             arrivals = _by_stream(np.flatnonzero(arriving & (rows.camera == here)), entries, MOST_ARRIVALS)
@@ -66,13 +67,20 @@ class LinkSearch:
                 self._tries[route] += 1
                 if links := list(self._links(memory, route, departures, arrivals, horizons[origin])):
                     new += [] if route in self._found else [route]
-                    self._found[route] = links
+                    self._found[route], self._in_vain[route] = links, 0
+                elif any(_is_among(link, departures, arrivals) for link in self._found.get(route, ())):
+                    self._in_vain[route] += 1
         return new
+
+    def drop_unconfirmed(self) -> None:
+        """Let go of the links that later traffic does not show."""
+        self._found = {route: links for route, links in self._found.items() if self._in_vain[route] < IN_VAIN}
 
     def _origins(self, here: int, cameras: Ints) -> list[int]:
         """Those tried least; among them the declared and the near, and then the neighbours by name."""
         routes = cameras * self._priors.cameras + here
-        tries = np.array([self._tries[route] for route in routes.tolist()]) - 2 * np.isin(routes, self._priors.roads[0])
+        tries = np.array([self._tries[route] for route in routes.tolist()])
+        tries = tries - HEAD_START * np.isin(routes, self._priors.roads[0])
         return list(map(int, cameras[np.lexsort((np.abs(cameras - here), tries))[:ORIGINS]]))
 
     def _links(
@@ -81,6 +89,7 @@ class LinkSearch:
         rows, (origin, destination) = memory.rows, divmod(route, memory.cameras)
         all_left = rows.end[rows.departs & (rows.camera == origin)]
         least, most = self._priors.limits(route, horizon)
+        least = 0 if origin == destination else least
         declared = route in self._priors.declared_seconds
         vectors = {stream: memory.vectors(later) for stream, later in arrivals.items()}
         for exit_stream, earlier in departures.items():
@@ -90,15 +99,19 @@ class LinkSearch:
                 distinct = later[:, None] != earlier
                 ratios = likeness_ratios(vectors[entry_stream] @ before.T, distinct, alike)
                 came = rows.start[later]
-                if peak := find_peak(
-                    came, rows.end[earlier], ratios, 0 if origin == destination else least, most, declared
-                ):
+                if peak := find_peak(came, rows.end[earlier], ratios, least, most, declared):
                     due = all_left + peak.seconds
                     chances = int(np.sum((due >= came[0] - peak.spread) & (due <= came[-1] + peak.spread)))
                     share = min(peak.trips / max(chances, 1), 1)
                     yield FoundLink(
                         route, _heading(exit_stream), _heading(entry_stream), share, peak.seconds, peak.spread
                     )
+
+
+def _is_among(link: FoundLink, exits: Iterable[int], entries: Iterable[int]) -> bool:
+    """Whether a search of these streams could have found it."""
+    ends = (link.exit_heading, exits), (link.entry_heading, entries)
+    return all(any(same_side(heading, _heading(stream)) for stream in streams) for heading, streams in ends)
 
 
 def _heading(stream: int) -> float:

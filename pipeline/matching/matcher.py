@@ -71,7 +71,7 @@ class Matcher:
         self._memory = Memory(self._priors.index, self._policy.parts.bias(self._priors.cameras))
         self._links, self._turns = LinkSearch(self._priors), Turns()
         self._horizons = self._priors.horizons
-        self._decisions: dict[int, Decision] = {}  # as last given, for those that may yet be reported again
+        self._decisions: dict[int, Decision] = {}  # as last given, for the rows that have a vector
         self._waiting: list[tuple[float, bool, int, TrackletFeatures]] = []
         self._added = 0
         self._rewound = False
@@ -107,7 +107,7 @@ class Matcher:
         self._places.recall(history)
         memory.admit([tracklet for tracklet, _ in history])
         memory.fuse({decision.tracklet: decision.fusions for decision in decisions if decision.fusions})
-        self._decisions |= {tracklet.id: decision for tracklet, decision in history if not tracklet.final}
+        self._decisions |= {decision.tracklet: decision for decision in decisions}
         rows = memory.rows
         later = find(rows.id, np.array([decision.tracklet for decision in decisions]))
         rows.predecessor[later] = [decision.predecessor or NOBODY for decision in decisions]
@@ -128,32 +128,44 @@ class Matcher:
         self._decisions, self.now, self._rewound = {}, -math.inf, True
 
     def _step(self, arrivals: list[TrackletFeatures], last: bool) -> dict[int, Decision]:
+        """Take in one tick's reports, fuse within places, decide between places, and forget."""
         memory = self._memory
         self._turns.note(tracklet for tracklet in arrivals if tracklet.final)
         memory.admit(arrivals)
-        rows, was_first = memory.rows, memory.rows.enters_first.copy()
-        known = set(self._places.atlas.overlaps)
-        fused = self._places.advance(arrivals, last)
-        newly_placed = [
-            self._priors.index[camera] for pair in self._places.atlas.overlaps.keys() - known for camera in pair
-        ]
-        memory.fuse(fused)
+        fused, rearranged = self._fuse(arrivals, last)
 
-        # A vehicle that has stood for long keeps its answer: its predecessor would no longer be remembered.
+        rows = memory.rows
         news = rows.has_vector & np.isin(rows.id, [*fused, *(tracklet.id for tracklet in arrivals)])
-        standing = news & np.isin(rows.id, list(self._decisions)) & (rows.reported > rows.start + HORIZON_SECONDS)
-        changed = {id: replace(self._decisions[id], settled=True) for id in rows.id[standing].tolist()}
-        rearranged = (rows.enters_first != was_first) | np.isin(rows.camera, newly_placed)
-        reopened = (news | (rows.has_vector & rearranged)) & ~standing
-        self._reopen(reopened)
+        affected = news | (rows.has_vector & rearranged)
+        kept = self._past_revising(affected)
+        changed = {id: replace(self._decisions[id], settled=True) for id in rows.id[news & kept].tolist()}
+        self._reopen(affected & ~kept)
         if rows.undecided.any():
             changed |= self._decide(last)
         changed = {id: replace(decision, fusions=memory.fusions.get(id, ())) for id, decision in changed.items()}
+
         earliest = rows.start[rows.undecided].min(initial=self.now - self._pace.patience_seconds)
-        memory.forget(earliest - self._horizons, self.now)
-        in_play = memory.rows.id[memory.rows.undecided | ~memory.rows.final].tolist()
-        self._decisions = {id: self._decisions[id] for id in in_play if id in self._decisions}
+        for id in memory.forget(earliest - self._horizons, self.now):
+            self._decisions.pop(id, None)
         return changed
+
+    def _fuse(self, arrivals: list[TrackletFeatures], last: bool) -> tuple[list[int], Mask]:
+        """The ids whose fusions have changed, and the rows whose part in a passage or a place has."""
+        rows, atlas = self._memory.rows, self._places.atlas
+        was_first, known = rows.enters_first.copy(), set(atlas.overlaps)
+        fusions = self._places.advance(arrivals, last)
+        self._memory.fuse(fusions)
+        newly_placed = [self._priors.index[camera] for pair in atlas.overlaps.keys() - known for camera in pair]
+        return list(fusions), (rows.enters_first != was_first) | np.isin(rows.camera, newly_placed)
+
+    def _past_revising(self, among: Mask) -> Mask:
+        """The rows that keep their answer, because their predecessor could not be found again."""
+        rows = self._memory.rows
+        stood_for_long = rows.reported > rows.start + HORIZON_SECONDS
+        predecessor_forgotten = rows.claims & ~np.isin(rows.predecessor, rows.id[rows.has_vector])
+        kept = among & (stood_for_long | predecessor_forgotten)
+        kept[kept] = [id in self._decisions for id in rows.id[kept].tolist()]
+        return np.asarray(kept)
 
     def _decide(self, last: bool) -> dict[int, Decision]:
         """The decisions that are new, different or settled."""
@@ -166,13 +178,11 @@ class Matcher:
         rows.undecided[undecided] = ~settled
         rows.claims[undecided] = settled & [decision.accepted and not self.rehearsing for decision in decisions]
         for decision, is_settled in zip(decisions, settled.tolist(), strict=True):
-            before, id = self._decisions.get(decision.tracklet), decision.tracklet
-            if (
-                is_settled
-                or not before
-                or (before.predecessor, before.accepted) != (decision.predecessor, decision.accepted)
-            ):
-                changed[id] = self._decisions[id] = replace(decision, settled=is_settled)
+            before = self._decisions.get(decision.tracklet)
+            as_before = before and (before.predecessor, before.accepted) == (decision.predecessor, decision.accepted)
+            if is_settled or not as_before:
+                changed[decision.tracklet] = replace(decision, settled=is_settled)
+        self._decisions |= changed
         return changed
 
     def _reopen(self, which: Mask) -> None:
@@ -191,6 +201,8 @@ class Matcher:
         if self._rewound:
             return []
         routes = self._links.search(self._memory, cameras, self._horizons, self._place_numbers())
+        if not self.rehearsing:  # a rehearsal's links must serve the whole period, and not only its end
+            self._links.drop_unconfirmed()
         unmatched = np.isin(rows.camera, cameras) & rows.arrives & rows.has_vector & ~rows.claims & ~rows.undecided
         if not routes and self.rehearsing:
             return []

@@ -82,12 +82,16 @@ class Memory:
         )
         return unit(weights @ self._corrected(members))[wanted]
 
-    def forget(self, matchable_from: Floats, now: float) -> None:
-        """Keep what ended after its camera's `matchable_from`, and each camera's tracklets that are nearest in time."""
+    def forget(self, matchable_from: Floats, now: float) -> list[int]:
+        """Keep what ended after its camera's `matchable_from`, and each camera's tracklets that are nearest in time.
+
+        Only the former keep their vectors. Returns the ids that have lost theirs.
+        """
         rows = self.rows
         needed = rows.has_vector & (rows.undecided | ~rows.final | (rows.end > matchable_from[rows.camera]))
         needed[np.flatnonzero(rows.has_vector & rows.moved)[-COHORT:]] = True
-        for id in rows.id[rows.has_vector & ~needed].tolist():
+        released: list[int] = rows.id[rows.has_vector & ~needed].tolist()
+        for id in released:
             del self._vectors[id]
         rows.has_vector = needed.copy()
         nearest_first = np.lexsort((np.abs(rows.end - now), rows.camera))
@@ -97,6 +101,7 @@ class Memory:
             self.fusions.pop(id, None)
         if not needed.all():
             self.rows, self.lessons = rows[needed], self.lessons[~np.isin(self.lessons.later, rows.id[~needed])]
+        return released
 
     def rewind(self) -> None:
         """Let go of all but the trips that were found."""

@@ -12,6 +12,7 @@ from pipeline.matching.overlap.schedule import SearchSchedule
 from pipeline.matching.values import CameraPair, Layout, Overlap, TrackletFeatures, camera_pair
 
 SEARCHED_TRACKLETS, SEARCHED_SECONDS = 60, 1200.0  # of each camera's latest traffic
+QUIET_TRACKLETS, QUIET_SECONDS = 24, 21_600.0  # at a quiet gate, the search reaches back for so many, up to so far
 FEWEST_TRACKLETS = 4
 AS_GOOD = 0.8  # a fresh mapping replaces the old unless it has less than this share of its vehicles, as at night
 WELL_FOUNDED = 30  # vehicles: more would not improve a mapping
@@ -86,7 +87,9 @@ class OverlapAtlas:
         # The same span of both, so that a quiet camera's vehicles are not sought where the busy one's were dropped.
         since = max(some[-SEARCHED_TRACKLETS].start if some[SEARCHED_TRACKLETS:] else -math.inf for some in moving)
         until = min(some[-1].start for some in moving) + MAX_OFFSET_SECONDS
-        since = max(since - (abs(known.offset_seconds) if known else 0), until - SEARCHED_SECONDS)
+        has_enough_from = min(some[-QUIET_TRACKLETS:][0].start for some in moving)
+        earliest = max(min(until - SEARCHED_SECONDS, has_enough_from), until - QUIET_SECONDS)
+        since = max(since - (abs(known.offset_seconds) if known else 0), earliest)
         first, second = ([one for one in some if since <= one.start <= until] for some in moving)
         if min(len(first), len(second)) < FEWEST_TRACKLETS:
             return None

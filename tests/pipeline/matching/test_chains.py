@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,3 +73,11 @@ def test_chains_share_out_all_tracklets_and_obey_every_correction(data):
     assert sorted(id for chain in chains for id in chain) == sorted(spans)
     assert not any(clash(spans[id] for id in chain) or set(different) <= set(chain) for chain in chains)
     assert all(any(set(pair) <= set(chain) for chain in chains) for pair in possible)
+
+
+def test_a_long_journey_is_not_checked_whole_at_every_hop(monkeypatch):
+    checked = []
+    monkeypatch.setattr("pipeline.matching.chains.clash", checked.extend)
+    spans = {id: TrackletSpan(10 * id, 10 * id + 5, "ab"[id % 2], id) for id in range(500)}
+    assert build_chains(spans, dict.fromkeys(pairwise(spans), 0.9999), {}, Constraints()) == [list(spans)]
+    assert len(checked) < 10 * len(spans)

@@ -8,7 +8,8 @@ import pytest
 
 from benchmarks.judging import journeys, match_afterwards, match_live
 from benchmarks.simulator import path_through
-from pipeline.matching.matcher import Matcher
+from pipeline.matching.link_discovery import FoundLink
+from pipeline.matching.matcher import Matcher, Pace
 from pipeline.matching.values import Layout, TrackletFeatures
 from pipeline.values.updates import Pose
 
@@ -282,3 +283,16 @@ def test_two_signals_with_one_cycle_make_no_link_between_opposite_views():
         street.see(vehicle, "a", start + street.random.normal(0, 0.2))
         street.see(500 + vehicle, "b", start + 17 + street.random.normal(0, 0.2), way=(0.9, 0.1))
     assert len(street.journeys()) <= 2
+
+
+def test_a_link_that_later_traffic_does_not_show_is_dropped(monkeypatch):
+    monkeypatch.setattr("pipeline.matching.turns.MOST_BETWEEN_TURNS", 10)
+    street, matcher = Street(), Matcher(PLAIN, 0.5, Pace(step_seconds=60, patience_seconds=0, rounds=1))
+    for vehicle, start in enumerate(np.cumsum(street.random.exponential(10, 200))):
+        street.see(vehicle, "ab"[vehicle % 2], start)
+    matcher._links._found[1] = [FoundLink(1, 0, 0, share=0.2, seconds=40, spread=0.5)]
+    matcher.add(street.tracklets)
+    matcher.advance(300)
+    assert matcher._links.found
+    matcher.advance(math.inf)
+    assert not matcher._links.found

@@ -87,7 +87,7 @@ def test_memory_does_not_grow_with_history():
     assert len(matcher._memory._vectors) < 450
     assert len(matcher._memory.lessons) < 9 * HISTORY
     assert len(matcher._places._tracklets) <= 3 * REMEMBERED
-    assert not matcher._decisions
+    assert matcher._decisions.keys() == matcher._memory._vectors.keys()
 
 
 @settings(max_examples=10)

@@ -14,6 +14,7 @@ from benchmarks.simulator import EPOCH, Scenario, simulate
 from pipeline.matching.matcher import Matcher
 from pipeline.matching.overlap import atlas
 from pipeline.matching.spans import TrackletSpan, clash
+from pipeline.matching.values import Decision
 
 NEAR, BESIDE, FAR = View("a", (40, -14), (55, 0)), View("b", (75, 15), (58, 0)), View("b", (290, -14), (305, 0))
 
@@ -197,3 +198,21 @@ def test_searches_for_overlap_grow_no_faster_than_the_site(monkeypatch):
         return len(searched) / cameras
 
     assert 0 < searches_a_camera(80) < 1.3 * searches_a_camera(20)
+
+
+def test_a_quiet_place_is_learned_over_hours():
+    traffic = film(crossroads(seconds=9000, gap_seconds=1500, seed=3), CORNERS[::2])
+    found, wrong = shares(traffic, live(traffic)[1])
+    assert (found > 0.9, wrong) == (True, 0)
+
+
+def test_a_new_overlap_costs_no_match_whose_predecessor_is_forgotten():
+    traffic = film(crossroads(seconds=80), CORNERS[:2])
+    first = traffic.tracklets[0]
+    old = replace(first.shifted(-60), id=9001)
+    matcher = Matcher(traffic.layout(), 0.5)
+    matcher.recall([(old, Decision(old.id, 9000, 0.99, True, settled=True))])
+    matcher.add(traffic.tracklets)
+    decisions = matcher.advance(math.inf)
+    assert matcher.overlaps
+    assert all(decision.predecessor == 9000 for decision in decisions if decision.tracklet == old.id)
