@@ -1,5 +1,6 @@
 """What a matcher that starts afresh must know of the stored past."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -21,16 +22,27 @@ def recall(connection: sa.Connection, model: str, layout: Layout, before: float 
     history = load_history(connection, model, priors.names, before, HISTORY)
     if not history:
         return history
-    latest, stays = (
-        max(tracklet.end for tracklet, _ in history),
-        load_travel_seconds(connection, before, HISTORY * priors.cameras),
-    )
-    longest = max(priors.horizons.max(), *(longest_stay(seconds) for seconds in stays.values()), 0)
-    if longest <= HORIZON_SECONDS:
-        return history
-    # The exits are needed as well, to know who has left.
-    earlier = load_history(connection, model, priors.names, before, None, since=latest - longest)
-    return list({tracklet.id: (tracklet, decision) for tracklet, decision in history + earlier}.values())
+    latest = max(tracklet.end for tracklet, _ in history)
+    travel_seconds = load_travel_seconds(connection, before, HISTORY * priors.cameras)
+    for camera, seconds in sorted(_long_stays(priors, travel_seconds).items()):
+        history += load_history(connection, model, [camera], before, None, since=latest - seconds)
+    return list({tracklet.id: (tracklet, decision) for tracklet, decision in history}.values())
+
+
+def _long_stays(priors: Priors, travel_seconds: Mapping[tuple[str, str], list[float]]) -> dict[str, float]:
+    """How far back to read for each entry to a long stay; and for its exits, to know who has left."""
+    taken, exits = defaultdict[str, list[float]](list), defaultdict[str, set[str]](set)
+    for (origin, destination), seconds in travel_seconds.items():
+        taken[origin] += seconds
+        exits[origin].add(destination)
+    for route in priors.declared_seconds:
+        origin, destination = (priors.names[index] for index in divmod(route, priors.cameras))
+        exits[origin].add(destination)
+    reach: dict[str, float] = {}
+    for entry, horizon in zip(priors.names, priors.horizons.tolist(), strict=True):
+        if (longest := max(horizon, longest_stay(taken[entry]))) > HORIZON_SECONDS:
+            reach |= {camera: max(longest, reach.get(camera, 0)) for camera in (entry, *exits[entry])}
+    return reach
 
 
 def overlaps_in_step(overlaps: Mapping[CameraPair, Overlap]) -> dict[CameraPair, Overlap]:

@@ -13,6 +13,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from pipeline.matching.arrays import Floats
 from pipeline.matching.priors import Priors
 from pipeline.matching.shared_traffic import SharedTraffic
 from pipeline.matching.values import CameraPair, Overlap
@@ -55,6 +56,8 @@ def find_discord(traffic: SharedTraffic, priors: Priors) -> Discord | None:
     declared = [origin for origin in (0, 1) if routes[origin] in priors.declared_seconds]
     if any(_possible(traffic, origin, priors) for origin in declared):
         return None
+    if len(declared) == 1 and _allows(priors, routes[declared[0]], traffic.gaps(1 - declared[0])):
+        return None  # the other side of a road that was declared one way only
     delay = float(np.median(traffic.delays))
     if (hours := round(delay / HOUR)) and abs(delay - hours * HOUR) < NEAR_THE_HOUR_SECONDS:
         return Discord(traffic.cameras, hours * HOUR, "hours")
@@ -94,7 +97,7 @@ def overlap_discords(overlaps: Iterable[Overlap]) -> tuple[list[Discord], list[C
     """The overlapping pairs whose clocks disagree, and those whose clocks agree."""
     measured = [Discord(overlap.cameras, overlap.offset_seconds, "overlap") for overlap in overlaps]
     agreeing = [pair.cameras for pair in measured if abs(pair.seconds) < IN_STEP_SECONDS]
-    return [pair for pair in measured if pair.cameras not in agreeing], agreeing
+    return [pair for pair in measured if abs(pair.seconds) >= IN_STEP_SECONDS], agreeing
 
 
 def blame(discords: Sequence[Discord], agreeing: Sequence[tuple[str, str]]) -> list[ClockError]:
@@ -117,7 +120,10 @@ def blame(discords: Sequence[Discord], agreeing: Sequence[tuple[str, str]]) -> l
 
 
 def _possible(traffic: SharedTraffic, origin: int, priors: Priors) -> bool:
-    gaps, route = traffic.gaps(origin), priors.route(traffic.cameras[origin], traffic.cameras[1 - origin])
+    return _allows(priors, priors.route(traffic.cameras[origin], traffic.cameras[1 - origin]), traffic.gaps(origin))
+
+
+def _allows(priors: Priors, route: int, gaps: Floats) -> bool:
     return bool(priors.possible(np.full(len(gaps), route), gaps).mean() >= POSSIBLE_SHARE)
 
 

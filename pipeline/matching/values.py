@@ -70,6 +70,13 @@ class Overlap:
     learned_at: float
     """The first camera's time at the last of them."""
 
+    def shifted(self, seconds: Mapping[str, float]) -> "Overlap":
+        """As it would be if these cameras' clocks showed so much more."""
+        first, second = (seconds.get(camera, 0) for camera in self.cameras)
+        if not first and not second:
+            return self
+        return replace(self, offset_seconds=self.offset_seconds + second - first, learned_at=self.learned_at + first)
+
 
 @dataclass(frozen=True)
 class Fusion:

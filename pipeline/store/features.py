@@ -17,7 +17,7 @@ from pipeline.store.rows import rows_with, unindexed
 from pipeline.values.times import utc
 from pipeline.values.updates import Pose
 
-SITTING_SECONDS = 1200.0
+SITTING_SECONDS = 1200.0  # that a sample may span, so that it does not run on into another day's footage
 
 
 def load_features(connection: sa.Connection, model: str, ids: Iterable[int]) -> list[TrackletFeatures]:
@@ -74,15 +74,18 @@ def load_history(
     return list(zip(_features(connection, rows), decisions, strict=True))
 
 
-def load_travel_seconds(connection: sa.Connection, before: float | None, most: int) -> dict[str, list[float]]:
-    """By the camera that they left, how long the matched ones among the last tracklets before a time had taken."""
-    t, m, earlier = s.tracklets.c, s.matches.c, s.tracklets.alias()
+def load_travel_seconds(
+    connection: sa.Connection, before: float | None, most: int
+) -> dict[tuple[str, str], list[float]]:
+    """By origin and destination, how long the matched ones among the last tracklets before a time had taken."""
+    t, m, earlier, later = s.tracklets.c, s.matches.c, s.tracklets.alias(), s.tracklets.alias()
     last = sa.select(t.id).where(sa.true() if before is None else t.entered_at < utc(before))
     last = last.order_by(t.entered_at.desc()).limit(most)
-    query = sa.select(earlier.c.camera_id, m.travel_seconds).join(earlier, earlier.c.id == m.predecessor_id)
+    query = sa.select(earlier.c.camera_id, later.c.camera_id, m.travel_seconds).select_from(s.matches)
+    query = query.join(earlier, earlier.c.id == m.predecessor_id).join(later, later.c.id == m.tracklet_id)
     seconds = defaultdict(list)
-    for camera, travel in connection.execute(query.where(m.tracklet_id.in_(last), ~m.corrected)):
-        seconds[camera].append(travel)
+    for origin, destination, travel in connection.execute(query.where(m.tracklet_id.in_(last), ~m.corrected)):
+        seconds[origin, destination].append(travel)
     return seconds
 
 

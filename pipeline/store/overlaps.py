@@ -11,8 +11,8 @@ from pipeline.store.rows import insert_all
 from pipeline.values.times import utc
 
 
-def load_overlaps(connection: sa.Connection) -> dict[CameraPair, Overlap]:
-    """All that are believed now."""
+def load_overlaps(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> dict[CameraPair, Overlap]:
+    """All that are believed now, or those of them that meet `conditions`."""
     return {
         (row.camera_id, row.other_camera_id): Overlap(
             cameras=(row.camera_id, row.other_camera_id),
@@ -23,7 +23,7 @@ def load_overlaps(connection: sa.Connection) -> dict[CameraPair, Overlap]:
             vehicles=row.vehicles,
             learned_at=row.learned_at.timestamp(),
         )
-        for row in connection.execute(sa.select(s.overlaps))
+        for row in connection.execute(sa.select(s.overlaps).where(*conditions))
     }
 
 
@@ -40,10 +40,35 @@ def save_overlaps(
             continue
         connection.execute(sa.delete(s.overlaps).where(*this))
         if overlap:
-            mapping = {
-                "homographies": overlap.homographies.tolist(),
-                "spread": overlap.spread,
-                "landmarks": overlap.landmarks.round(1).tolist(),
-            }
-            values = *pair, overlap.offset_seconds, overlap.vehicles, utc(overlap.learned_at), mapping
-            insert_all(connection, s.overlaps, [dict(zip(s.overlaps.c.keys(), values, strict=True))])
+            insert_all(connection, s.overlaps, [_row(overlap)])
+
+
+def shift_overlaps(connection: sa.Connection, camera: str, seconds: float) -> None:
+    """Follow a camera's times, all of which have been moved by so much."""
+    overlaps = load_overlaps(connection, _of(camera))
+    forget_overlaps(connection, camera)
+    insert_all(connection, s.overlaps, [_row(overlap.shifted({camera: seconds})) for overlap in overlaps.values()])
+
+
+def forget_overlaps(connection: sa.Connection, camera: str) -> None:
+    """Have a camera's overlaps learned again."""
+    connection.execute(sa.delete(s.overlaps).where(_of(camera)))
+
+
+def _of(camera: str) -> sa.ColumnElement[bool]:
+    return sa.or_(s.overlaps.c.camera_id == camera, s.overlaps.c.other_camera_id == camera)
+
+
+def _row(overlap: Overlap) -> dict[str, object]:
+    return {
+        "camera_id": overlap.cameras[0],
+        "other_camera_id": overlap.cameras[1],
+        "offset_seconds": overlap.offset_seconds,
+        "vehicles": overlap.vehicles,
+        "learned_at": utc(overlap.learned_at),
+        "mapping": {
+            "homographies": overlap.homographies.tolist(),
+            "spread": overlap.spread,
+            "landmarks": overlap.landmarks.round(1).tolist(),
+        },
+    }

@@ -16,6 +16,7 @@ from pipeline.store import schema as s
 from pipeline.store.clips import clip_details
 from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.lines import save_lines
+from pipeline.store.overlaps import forget_overlaps, shift_overlaps
 from pipeline.store.rows import chunks, insert_all, rows_with, update_all
 from pipeline.values.address import display_name
 from pipeline.values.times import utc
@@ -42,6 +43,7 @@ def save_site(connection: sa.Connection, site: Site) -> None:
         if change := camera.clock_offset - offsets[camera.id]:
             _shift(connection, camera.id, change, sa.true())
             _shift_outages(connection, camera.id, [(-math.inf, math.inf, change)])
+            shift_overlaps(connection, camera.id, change)
     ids = [camera.id for camera in site.cameras]
     save_lines(connection, ids, site.lines)
     connection.execute(sa.delete(s.links).where(s.links.c.from_camera.in_(ids), s.links.c.to_camera.in_(ids)))
@@ -99,6 +101,7 @@ def move_clips(connection: sa.Connection, camera: str, versions: Sequence[tuple[
     if moves:
         spans = [(old.start, old.start + old.seconds, by) for by, clips in moves.items() for old in clips]
         _shift_outages(connection, camera, sorted(spans))
+        forget_overlaps(connection, camera)  # they hold how its clock stood against the others'
 
 
 def _shift_outages(connection: sa.Connection, camera: str, moves: Sequence[tuple[float, float, float]]) -> None:
@@ -126,6 +129,4 @@ def _shift(connection: sa.Connection, camera: str, seconds: float, which: sa.Col
     followers = rows_with(connection, sa.select(s.candidates.c.tracklet_id), s.candidates.c.predecessor_id, moved)
     update_all(connection, s.tracklets, {row.tracklet_id: {"settled": False} for row in followers})
     connection.execute(sa.delete(s.cursors).where(s.cursors.c.camera_id == camera))  # it holds the old times
-    overlapping = (s.overlaps.c.camera_id == camera) | (s.overlaps.c.other_camera_id == camera)
-    connection.execute(sa.delete(s.overlaps).where(overlapping))  # they hold how the old times differed
     assemble_vehicles(connection, moved)

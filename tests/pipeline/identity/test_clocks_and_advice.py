@@ -12,6 +12,7 @@ from benchmarks.simulator import Scenario, World
 from pipeline.identity.advice import matching_advice
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.renaming import rename_cameras
 from tests.pipeline.stored_traffic import open_site
 
 CAMERAS = west, south, north, east = "cam000", "cam001", "cam002", "cam003"
@@ -91,3 +92,28 @@ def test_when_little_is_matched_the_likely_cause_is_given(solve, vehicles, ahead
     _, (advice,), _ = solve(junction(vehicles, {(0, 2): None}), {north: ahead})
     assert advice.startswith("Little was matched")
     assert cause in advice
+
+
+def test_advice_names_a_witness_by_its_new_id(solve, tmp_path):
+    solve(junction(), {north: 3600})
+    with Store(tmp_path / "site.db") as store:
+        with store.writing() as connection:
+            rename_cameras(connection, {west: "west"})
+        (advice,) = matching_advice(store, [north])
+    assert f"shares with {south}, west." in advice
+
+
+def test_the_other_side_of_a_road_declared_one_way_is_not_a_wrong_clock(solve):
+    hops, advice, _ = solve(junction(40, {(2, 0): 16}), {}, [(west, north, 10, 22)])
+    assert advice == []
+    assert [(hop.previous_camera_id, hop.camera_id) for hop in hops[:30]] == [(north, west)] * 30
+
+
+def test_a_jam_as_the_footage_begins_is_not_a_wrong_clock(solve, monkeypatch):
+    monkeypatch.setattr("pipeline.identity.clock_survey.SAMPLE", 15)
+    traffic = junction(60, {(0, 2): 16})
+    tracklets = [
+        one.shifted(-25) if one.camera == west and traffic.vehicle_of[one.id] < 15 else one for one in traffic.tracklets
+    ]
+    hops, advice, _ = solve(replace(traffic, tracklets=tracklets), {}, [(west, north, 10, 22)])
+    assert (len(hops) > 40, advice) == (True, [])

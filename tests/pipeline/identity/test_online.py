@@ -1,8 +1,10 @@
 import itertools
 import math
 import time
+from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import sqlalchemy as sa
@@ -14,9 +16,11 @@ from benchmarks.simulator import DIMENSION, EPOCH, Scenario, simulate
 from pipeline.config import Camera, Site
 from pipeline.identity.hindsight import solve_period
 from pipeline.identity.online import OnlineMatching
+from pipeline.identity.recall import recall
 from pipeline.job.report import CameraReport, Report
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.rows import chunks
 from pipeline.store.site import save_site
 from tests.pipeline.stored_traffic import MODEL, count, open_site, vehicles
 from tests.servers import wait_for
@@ -193,3 +197,27 @@ def test_a_backlog_of_recordings_does_not_hold_up_live_cameras():
     cameras = {"live": CameraReport(None, watermark=now - 1), "backlog": CameraReport(86_400, watermark=EPOCH)}
     assert Report("db", {}, cameras).watermark == now - 1
     assert Report("db", {}, {"backlog": cameras["backlog"]}).watermark == EPOCH
+
+
+def test_hindsight_leaves_a_tracklet_that_is_reported_again_meanwhile(store):
+    standing = replace(TRAFFIC.tracklets[0], final=False)
+    save = open_site(store, TRAFFIC)
+    save([standing, *TRAFFIC.tracklets[1:]])
+
+    def report_again():
+        save([replace(standing, final=True, reported=EPOCH + 400)])
+        return False
+
+    with mock.patch("pipeline.identity.hindsight.chunks", lambda items, *size: report_again() or chunks(items, *size)):
+        solve_period(store, MODEL.fingerprint, 0.5, None, None)
+    assert count(store, *UNSETTLED) == 1
+
+
+def test_a_long_stay_makes_only_its_own_cameras_read_far_back(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.identity.recall.HISTORY", 5)
+    with Store(tmp_path / "site.db", create=True) as store:
+        open_site(store, TRAFFIC)(TRAFFIC.tracklets)
+        layout = replace(TRAFFIC.layout(), links={("cam000", "cam002"): (60, 28_800)})
+        with store.reading() as connection:
+            recalled = Counter(one.camera for one, _ in recall(connection, MODEL.fingerprint, layout, None))
+    assert recalled == {**Counter(one.camera for one in TRAFFIC.tracklets), "cam001": 5, "cam003": 5}

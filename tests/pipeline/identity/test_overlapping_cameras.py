@@ -7,14 +7,18 @@ import pytest
 from typer.testing import CliRunner
 
 import pipeline
-from benchmarks.feeding import as_update
+from benchmarks.feeding import CLIP, as_update
 from benchmarks.judging import journeys, match_afterwards
 from benchmarks.simulated_views import CORNERS, crossroads, film
 from pipeline import links
+from pipeline.config import Camera, Site
 from pipeline.identity.advice import matching_advice
 from pipeline.identity.online import OnlineMatching
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
+from pipeline.store.overlaps import load_overlaps
+from pipeline.store.site import move_clips, save_site
+from pipeline.values.updates import Clip
 from tests.pipeline.stored_traffic import MODEL, count, open_site, vehicles
 
 DRIVES, VIEWS = crossroads(seconds=70, seed=6), CORNERS[:3]
@@ -100,3 +104,32 @@ def test_a_wrong_clock_is_named_and_its_vehicles_are_matched_all_the_same(tmp_pa
         assert [pair.clock for pair in pipeline.camera_pairs(store)] == [advice, None, advice]
     assert advice.startswith("The clock of camera cam1 is ")
     assert float(advice.partition("clock_offset: ")[2].partition("`")[0]) == pytest.approx(-ahead, abs=0.2)
+
+
+@pytest.mark.parametrize(("ahead", "setting"), [(-12, "clock_offset"), (3600, "clock_offset"), (30, "start")])
+def test_following_the_advice_on_a_clock_ends_it_and_keeps_the_matches(tmp_path, ahead, setting):
+    traffic = film(DRIVES, VIEWS, {"cam1": ahead})
+    with Store(tmp_path / "a.db", create=True) as store:
+        matched(store, traffic)
+        with store.writing() as connection:
+            if setting == "start":
+                clip = Clip(CLIP, CLIP, min(one.start for one in traffic.tracklets), "settings")
+                move_clips(connection, "cam1", [(clip, replace(clip, start=clip.start - ahead))])
+            else:
+                save_site(connection, Site(cameras=(Camera(id="cam1", source=CLIP, clock_offset=-ahead),)))
+        assert matching_advice(store, CAMERAS) == []
+        OnlineMatching(store, MODEL, 0.5, live=False).finish(lambda: False)
+        assert matching_advice(store, CAMERAS) == []
+        assert len(set(vehicles(store).values()) & true_vehicles(traffic)) >= 0.9 * len(DRIVES)
+        with store.reading() as connection:
+            assert [one.offset_seconds for one in load_overlaps(connection).values()] == pytest.approx([0] * 3, abs=0.2)
+
+
+def test_a_clock_that_has_been_set_since_is_not_held_against_its_later_footage(tmp_path):
+    wrong, right = film(DRIVES, VIEWS[:2], {"cam1": 3600}), film(crossroads(seconds=70, seed=7), VIEWS[:2], seed=1)
+    later = [replace(one.shifted(86_400), id=one.id + 9000) for one in right.tracklets]
+    with Store(tmp_path / "a.db", create=True) as store:
+        found = matched(store, replace(wrong, tracklets=[*wrong.tracklets, *later]))
+        assert matching_advice(store, CAMERAS) == []
+    true = {frozenset(id + 9000 for id in ids) for ids in true_vehicles(right)}
+    assert len(found & true) >= 0.9 * len(true)
