@@ -86,7 +86,7 @@ def move_clips(connection: sa.Connection, camera: str, versions: Sequence[tuple[
     changes = []
     for old, clip in versions:
         if moved := abs(clip.start - old.start) > 1e-4:
-            moves[round(clip.start - old.start, 5)].append(old)
+            moves[round(clip.start - old.start, 6)].append(old)
         origin = clip.origin if moved or clip.origin == "settings" else old.origin
         details = clip_details(clip if clip.key == old.key else replace(old, name=clip.name))
         details["settings"] = old.settings or clip.settings  # those that it was examined with, if they are known
