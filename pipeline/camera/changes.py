@@ -20,7 +20,7 @@ STILL_LEVELS = 8  # of 255: a cell that differs by less has not changed
 MARGIN_CELLS = 3  # around a change, for the rest of the vehicle and for the road that makes it recognisable
 # Width and height, cheapest first: square, or wide as most vehicles are. They are few, because each is compiled.
 TILE_SIZES = (128, 128), (192, 128), (192, 192), (256, 192), (256, 256), (384, 256), (320, 320), (448, 320)
-CALL_PIXELS = 8000  # the fixed cost of one more call to the network, as pixels
+CALL_PIXELS = 20_000  # the fixed cost of one more call to the network, as pixels
 WORTHWHILE = 0.75  # of the whole picture's cost
 BELIEVED = 0.25  # confidence of a box that must not be left behind when its vehicle moves
 CUT_PIXELS = 3  # a box this near a tile's border may be only part of a vehicle
@@ -51,26 +51,30 @@ def changed_tiles(
     thumbnail: Image, reference: Image, input_size: tuple[int, int], sizes: Sequence[tuple[int, int]]
 ) -> list[Tile]:
     """Tiles that cover all that differs: none if nothing does, and the whole picture if that is cheaper."""
-    width, height = input_size
     changed = changed_cells(thumbnail, reference)
     if not changed.any():
         return []
     around = cv2.dilate(changed, np.ones((2 * MARGIN_CELLS + 1,) * 2, np.uint8))
-    tiles, cost = [], 0
-    for x, y, across, down, _ in (CELL * cv2.connectedComponentsWithStats(around)[2][1:]).tolist():
-        wide, high = next((size for size in sizes if across <= size[0] and down <= size[1]), (width, height))
-        cost += wide * high + CALL_PIXELS
-        if cost > WORTHWHILE * width * height:
-            return [Tile((0, 0, width, height))]
-        left = min(max((x + (across - wide) // 2) // CELL * CELL, 0), width - wide)
-        top = min(max((y + (down - high) // 2) // CELL * CELL, 0), height - high)
-        change = x + MARGIN_CELLS * CELL * (x > 0), y + MARGIN_CELLS * CELL * (y > 0)
-        far = (
-            x + across - MARGIN_CELLS * CELL * (x + across < width),
-            y + down - MARGIN_CELLS * CELL * (y + down < height),
-        )
-        tiles.append(Tile((left, top, left + wide, top + high), (*change, *far)))
-    return tiles
+    patches = CELL * cv2.connectedComponentsWithStats(around)[2][1:, :4]
+    apart = [_tile(patch, input_size, sizes) for patch in patches.tolist()]
+    together = [_tile([CELL * side for side in cv2.boundingRect(around)], input_size, sizes)]
+    tiles, whole = min(apart, together, key=_cost), [Tile((0, 0, *input_size))]
+    return tiles if _cost(tiles) <= WORTHWHILE * _cost(whole) else whole
+
+
+def _tile(patch: Sequence[int], input_size: tuple[int, int], sizes: Sequence[tuple[int, int]]) -> Tile:
+    """The cheapest around `patch`, which is the x, y, width and height of a change with its margin."""
+    (x, y, across, down), (width, height), margin = patch, input_size, MARGIN_CELLS * CELL
+    wide, high = next((size for size in sizes if across <= size[0] and down <= size[1]), input_size)
+    left = min(max((x + (across - wide) // 2) // CELL * CELL, 0), width - wide)
+    top = min(max((y + (down - high) // 2) // CELL * CELL, 0), height - high)
+    near = x + margin * (x > 0), y + margin * (y > 0)
+    far = x + across - margin * (x + across < width), y + down - margin * (y + down < height)
+    return Tile((left, top, left + wide, top + high), (*near, *far))
+
+
+def _cost(tiles: Sequence[Tile]) -> int:
+    return sum((right - left) * (bottom - top) + CALL_PIXELS for (left, top, right, bottom), _ in tiles)
 
 
 def uncut(candidates: Floats, window: ArrayLike, size: tuple[int, int], pixel: float = 1) -> NDArray[np.bool_]:
