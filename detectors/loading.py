@@ -10,7 +10,7 @@ from detectors.description import cached_description
 from detectors.detector import Detector
 from detectors.download import fetch_weights
 from detectors.hub import SETTINGS_FILES, WEIGHTS_FILES, fetch_model, model_files
-from reid.runtime import InputError, Network, file_digest, open_runner
+from reid.runtime import InputError, Network, file_digest, open_runner, resolve_device
 
 DEFAULT_DETECTOR = "yolo11n"
 _PUBLISHED = re.compile(r"(yolo|rtdetr-)[\w-]+(\.pt)?", re.ASCII)
@@ -61,6 +61,10 @@ def _open(family: str, path: Path, files: list[Path], name: str, device: str, cl
         description.std,
         any_size=description.convolutional,
     )
+    if family == "yolo" and description.convolutional and resolve_device(device) == "cpu":
+        from detectors.eight_bit import in_eight_bits
+
+        network = in_eight_bits(network, description.names)
     runner = open_runner(network, device)
     tiles = description.convolutional and not runner.cuts  # a GPU does better with whole frames in batches
     return Detector(

@@ -35,7 +35,7 @@ def converted_file(network: Network, height: int, width: int) -> Path:
             example = torch.zeros(1, 3, height, width)
             traced = torch.jit.trace(network.source().eval(), example, check_trace=False)  # type: ignore[no-untyped-call]
             model = ov.convert_model(traced, input=[1, 3, -1, -1] if network.any_size else [1, 3, height, width])
-        _save(model, path)
+        save_model(model, path)
     return path
 
 
@@ -44,7 +44,8 @@ def _code_digest() -> str:
     return " ".join(file_digest(path) for folder in TRACED_CODE for path in sorted(folder.glob("*.py")))
 
 
-def _save(model: ov.Model, path: Path) -> None:
+def save_model(model: ov.Model, path: Path) -> None:
+    """Other processes find all of it or nothing."""
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         ov.save_model(model, Path(scratch, path.name), compress_to_fp16=False)
         for part in (path.with_suffix(".bin"), path):  # the .xml last: its presence means that both are whole

@@ -31,7 +31,7 @@ class Network:
     key: str
     """Names the compiled model in the cache, so it must change whenever the output would."""
     source: Callable[[], nn.Module] | Path
-    """Builds the module, or is an ONNX file. It is not called when a cached model will do."""
+    """Builds the module, or is an ONNX or OpenVINO file. It is not called when a cached model will do."""
     mean: tuple[float, float, float] = (0.0, 0.0, 0.0)
     std: tuple[float, float, float] = (1.0, 1.0, 1.0)
     bgr: bool = False
@@ -42,6 +42,8 @@ class Network:
     """Or only from the submodule whose name has this in it, onwards."""
     eight_bit: Callable[[], nn.Module] | None = None
     """Builds a form for the CPU with layers in PyTorch's fake quantisation. Where that gives zeros, `source` is run."""
+    rounded: bool = False
+    """`source` is a file whose layers are already in 8 bits."""
     any_size: bool = False
     """One trace serves every image size."""
 

@@ -57,7 +57,7 @@ class OpenVinoRunner(Runner):
             self._forms.insert(0, replace(network, key=f"{network.key} int8", source=eight_bit))
         abilities = core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._floats = "bf16" if "BF16" in abilities and not (network.full_precision or network.eight_bit) else "f32"
-        self.precision = "int8" if eight_bit else self._floats
+        self.precision = "int8" if eight_bit or network.rounded else self._floats
         self._compiled: dict[tuple[int, int], list[_Stages]] = {}
         self._used: dict[tuple[int, int], float] = {}
         self._requests: dict[tuple[int, _Stages], list[ov.InferRequest]] = {}

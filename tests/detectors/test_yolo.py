@@ -148,7 +148,7 @@ def test_openvino_pytorch_and_ultralytics_find_the_same_real_vehicles(tasks, dat
     from ultralytics import YOLO
 
     fast, plain = (load_detector(data / "yolo11n.pt", device) for device in ("cpu", "torch-cpu"))
-    least_iou, score_error = (0.99, 0.002) if fast.runner.precision == "f32" else (0.85, 0.06)
+    least_iou, score_error = (0.99, 0.002) if fast.runner.precision == "f32" else (0.85, 0.1)
     stock, seen, threads = YOLO(data / "yolo11n.pt"), 0, torch.get_num_threads()
     for frame in street_frames:
         options = {"classes": [2, 3, 5, 7], "conf": 0.4, "iou": 0.5, "agnostic_nms": True, "device": "cpu"}
