@@ -7,12 +7,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import supervision as sv
 
+from pipeline.camera.fleeting import TOUCHING_IOU, overlap
 from pipeline.camera.traffic_map import BELIEVED
-from pipeline.tracking import appearance
-from pipeline.tracking.motion import Array
 
 RELAXED_FPS = 2.5
-STANDING_IOU, TOUCHING_IOU = 0.7, 0.05  # of a vehicle's boxes, one relaxed step apart
+STANDING_IOU = 0.7  # of a vehicle's boxes, one relaxed step apart
 # Of moving vehicles, the share that may leave their last box in one such step. Vehicles that have just come into view
 # count too: it is under 0.1 in a city street, 0.1 at a roundabout, and 0.6 on an open road.
 MAX_FAST_SHARE = 0.2
@@ -48,16 +47,8 @@ class Pace:
             vehicles += int(believed.sum())
             earlier = [each for each in frames[:index] if frame.seconds - each.seconds > 0.9 / RELAXED_FPS]
             if earlier and believed.any():
-                overlap = _overlap(frame.vehicles, earlier[-1].vehicles)[believed]
-                fast += int((overlap < TOUCHING_IOU).sum())
-                slow += float(np.where(overlap > STANDING_IOU, STANDING_WEIGHT, overlap >= TOUCHING_IOU).sum())
+                shared = overlap(frame.vehicles, earlier[-1].vehicles)[believed]
+                fast += int((shared < TOUCHING_IOU).sum())
+                slow += float(np.where(shared > STANDING_IOU, STANDING_WEIGHT, shared >= TOUCHING_IOU).sum())
         is_busy = vehicles >= LEAST_VEHICLES * len(frames) and np.mean([frame.busy for frame in frames]) >= LEAST_BUSY
         return type(self)(fast, slow, bool(is_busy and fast < MAX_FAST_SHARE * (fast + slow)))
-
-
-def _overlap(found: sv.Detections, earlier: sv.Detections) -> Array:
-    """Of each box with an earlier one that could be the same vehicle, and not the one in front of it."""
-    if not len(earlier):
-        return np.zeros(len(found))
-    levels = appearance.difference(np.asarray(found.data[appearance.KEY]), np.asarray(earlier.data[appearance.KEY]))
-    return np.asarray((sv.box_iou_batch(found.xyxy, earlier.xyxy) * (levels < appearance.UNLIKE_LEVELS)).max(axis=1))

@@ -14,6 +14,7 @@ from pipeline.camera.stopwatch import Stopwatch
 from pipeline.camera.stream_monitor import Reading
 from pipeline.camera.tracklet_builder import saved_scene
 from pipeline.camera.workload import Workload
+from pipeline.video.frame import Frame
 
 _Item: TypeAlias = tuple[Reading, PendingDetections | None, Scene]
 
@@ -50,22 +51,22 @@ class Reader:
                 wanted = self._wanted(readings)
                 while not self._closed.is_set():
                     with self._stopwatch("decode"):
-                        reading = next(wanted)
-                        pending = self._scanner.examine(reading.frame) if reading.frame else None
+                        reading, spared = next(wanted)
+                        pending = self._scanner.examine(reading.frame, spared) if reading.frame else None
                         if reading.coverage and not reading.frame:
                             self._scanner.pause()
                     put_unless(self._closed, self._queue, (reading, pending, self._scanner.scene))
         except BaseException as error:
             put_unless(self._closed, self._queue, error)
 
-    def _wanted(self, readings: Iterator[Reading]) -> Iterator[Reading]:
-        """Without the frames that the scanner can spare. The last before an end or an outage is never one of them."""
+    def _wanted(self, readings: Iterator[Reading]) -> Iterator[tuple[Reading, Frame | None]]:
+        """Each with the frame just before it, if the scanner could spare that. The last before an end is not spared."""
         spared = None
         for reading in readings:
             if reading.frame and not self._scanner.wants(reading.frame):
                 spared = reading
                 continue
             if spared and not reading.frame:
-                yield spared
+                yield spared, None
+            yield reading, spared.frame if spared else None
             spared = None
-            yield reading

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+import numpy as np
 import supervision as sv
 
 from detectors import Detector
 from pipeline.camera.changes import changed_cells
+from pipeline.camera.fleeting import LEAP, has_fleeting
 from pipeline.camera.haze import Haze
 from pipeline.camera.landmarks import Landmarks
 from pipeline.camera.layout import Layout, choose_layout
@@ -59,6 +62,8 @@ class PendingDetections:
     """Where the camera points, in fractions of the frame."""
     refreshed: bool
     """It owes nothing to earlier frames but the scene, so a recording can resume here."""
+    second_look: Callable[[], "PendingDetections | None"] = lambda: None
+    """Waits for the boxes, and examines a frame between the last and this one if a vehicle there needs it."""
 
 
 class Scanner:
@@ -70,21 +75,23 @@ class Scanner:
     def __init__(self, camera: Camera, detector: Detector, scene: Scene | None = None) -> None:
         self._camera, self._detector = camera, detector
         self.scene = scene or Scene()
+        self._has_fixed_rate = "examine_fps" in camera.model_fields_set
         self._converter = Converter()
         self._haze, self._stabiliser = Haze(), Stabiliser(self.scene.landmarks)
         self._gates: list[MotionGate] = []
         self._last: PendingDetections | None = None
+        self._recent: list[Merger] = []  # of the last two frames since the refresh
         self._before: Image | None = None  # the thumbnail before the last, if they can be compared
         self._unlearned: list[tuple[float, Merger, float]] = []  # as in `Examined`
 
     def wants(self, frame: Frame) -> bool:
         """Whether the frame is worth examining. All are, if the user has said how many."""
-        if not self._last or not self.scene.pace.relaxed or "examine_fps" in self._camera.model_fields_set:
+        if not self._last or not self.scene.pace.relaxed or self._has_fixed_rate:
             return True
         return any(_crossed(self._last.frame, frame, seconds) for seconds in (1 / RELAXED_FPS, REFRESH_SECONDS))
 
-    def examine(self, frame: Frame) -> PendingDetections:
-        """Start detection."""
+    def examine(self, frame: Frame, spared: Frame | None = None) -> PendingDetections:
+        """Start detection. `spared` is the frame before it, if that was not wanted."""
         if self._last and (self._last.view.frame_size != frame.size or frame.number <= self._last.frame.number):
             self.pause()
         last = self._last
@@ -97,22 +104,40 @@ class Scanner:
             self._haze = Haze.of(self._converter.rgb(frame, HAZE_SIZE))
         gates = {gate.pane: gate for gate in self._gates}
         self._gates = [gates.get(pane) or MotionGate(pane, self._detector) for pane in self.scene.layout]
-        pictures = self._pictures(frame, self._gates)
+        pictures = self._pictures(frame, self._gates, self._converter)
         afresh = self._stabiliser.see(pictures[0], frame.size, refreshed)
         sway = None if self._detector.runner.cuts else self._stabiliser.sway(frame.size)
         pictures = [gate.steadied(picture, sway) for gate, picture in zip(self._gates, pictures, strict=True)]
-        vehicles = self._detect(view, self._gates, pictures, sway, afresh)
+        layers = [gate.examine(each, self._haze, afresh) for gate, each in zip(self._gates, pictures, strict=True)]
+        vehicles = Merger(pictures, layers, sway, view, self._detector)
         self._before = last.thumbnail if last and not afresh and self._gates[0].pane in gates else None
         busy = sum(gate.spent for gate in self._gates) / sum(math.prod(pane.size) for pane in self.scene.layout)
         self._unlearned.append((frame.seconds, vehicles, busy))
         self._last = PendingDetections(frame, view, pictures[0].thumbnail, vehicles, self._stabiliser.aim, refreshed)
-        return self._last
+        around = [*self._recent[:-1], vehicles]  # the frames on either side of `last`
+        self._recent = [vehicles] if refreshed else [self._recent[-1], vehicles]
+        between, frame.halfway = spared or frame.skipped(), None
+        step = between.seconds - last.frame.seconds if last and between else math.inf
+        if self._has_fixed_rate or not last or not between or not 0 < step < 1 / RELAXED_FPS:
+            return self._last
+        reach = np.multiply(frame.size, 0 if spared else LEAP)
+        look = partial(self._second_look, between, last, self.scene.layout, self._haze, around, reach)
+        return replace(self._last, second_look=look)
 
     def pause(self) -> None:
         """The clip has ended. Bring the scene up to date, so that a later run can take the next."""
         if self._last:
             self._review(self._last)
         self._last, self.scene = None, replace(self.scene, landmarks=self._stabiliser.landmarks)
+
+    def _second_look(
+        self, frame: Frame, last: PendingDetections, layout: Layout, haze: Haze, around: list[Merger], reach: Array
+    ) -> PendingDetections | None:
+        """Runs on the tracker's thread, so it leaves the scanner as it is."""
+        if not has_fleeting(last.vehicles(), [vehicles() for vehicles in around], reach):
+            return None
+        vehicles = self._detect_afresh(frame, last.view, layout, haze)
+        return replace(last, frame=frame, vehicles=vehicles, refreshed=False)
 
     def _open(self, frame_size: tuple[int, int]) -> View:
         view = View(self._camera, self._detector, frame_size)
@@ -123,15 +148,15 @@ class Scanner:
             self.scene = replace(self.scene, layout=(usual,), usual=usual, chosen_at=0)
         return view
 
-    def _pictures(self, frame: Frame, gates: Sequence[MotionGate]) -> list[Picture]:
-        unscaled = self._converter.rgb(frame) if self._detector.runner.cuts else None
+    def _pictures(self, frame: Frame, gates: Sequence[MotionGate], converter: Converter) -> list[Picture]:
+        unscaled = converter.rgb(frame) if self._detector.runner.cuts else None
         return [gate.picture(frame, unscaled) for gate in gates]
 
-    def _detect(
-        self, view: View, gates: Sequence[MotionGate], pictures: Sequence[Picture], sway: Array | None, afresh: bool
-    ) -> Merger:
-        layers = [gate.examine(picture, self._haze, afresh) for gate, picture in zip(gates, pictures, strict=True)]
-        return Merger(pictures, layers, sway, view, self._detector)
+    def _detect_afresh(self, frame: Frame, view: View, panes: Sequence[Pane], haze: Haze) -> Merger:
+        gates = [MotionGate(pane, self._detector) for pane in panes]
+        pictures = self._pictures(frame, gates, Converter())
+        layers = [gate.examine(picture, haze, afresh=True) for gate, picture in zip(gates, pictures, strict=True)]
+        return Merger(pictures, layers, None, view, self._detector)
 
     def _review(self, last: PendingDetections) -> None:
         """Learn from the frames up to `last`."""
@@ -155,8 +180,7 @@ class Scanner:
             return traffic, self.scene.probing
 
         def detect(pane: Pane) -> sv.Detections:
-            gates = [MotionGate(pane, self._detector)]
-            return self._detect(last.view, gates, self._pictures(last.frame, gates), None, afresh=True)()
+            return self._detect_afresh(last.frame, last.view, [pane], self._haze)()
 
         changed, layout = changed_cells(last.thumbnail, self._before), self.scene.layout
         size = self._detector.input_size(*PROBE_SIZE, max(PROBE_SIZE)) if self._detector.any_size else layout[0].size

@@ -89,6 +89,10 @@ class _Worker:
         is_new = not self._coverage or coverage.clip is not self._coverage.clip
         self._coverage, self._scene = coverage, scene
         now = coverage.clip.start + pending.frame.seconds if pending else None
+        if pending and (between := pending.second_look()):
+            self._examined.append(coverage.clip.start + between.frame.seconds)
+            if tracklets := self._builder.see(between, between.vehicles(), coverage.clip):
+                yield self._update(tracklets)
         # A recording's coverage is where it will resume, so it is only ever sent with the state that goes with it.
         if pending is None or is_new or (pending.refreshed and time.monotonic() > self._saved + CURSOR_SECONDS):
             self._saved = time.monotonic()

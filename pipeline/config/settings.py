@@ -101,7 +101,7 @@ class Camera(Settings):
     fps: float | None = Field(None, gt=0, le=1000)
     """The rate at which a recording was made, for a folder of frames or a file whose timestamps are wrong."""
     examine_fps: float = Field(5, ge=1, le=60)
-    """Frames a second to look at, at a linear cost. Unless it is given, busy and slow traffic gets half as many."""
+    """Frames a second to look at, at a linear cost. Unless it is given, the traffic halves or doubles it."""
     detector_size: int | None = Field(None, ge=64, le=4096)
     """Pixels on the longer side of what the detector sees. Otherwise each part gets the scale of its vehicles."""
 

@@ -13,6 +13,7 @@ from pipeline.values.updates import Observation
 CONFIRMING_SIGHTINGS = 3
 CONFIRMING_CONFIDENCE = 0.3  # in its best frame
 LASTING_SECONDS, LASTING_CONFIDENCE = 3.0, 0.25  # less will do for a track that has lasted
+GLIMPSE_PRESENCE = 0.5  # two boxes of this mean confidence will do for a vehicle that moves
 STANDING_PRESENCE = 0.22  # mean confidence, a miss counting as none: signs and road markings stand still too
 ESTABLISHED_SECONDS = 10.0  # a vehicle that is believed at this age stays believed, since it is about to be reported
 MOVED_SIZES = 0.4  # from where it was first seen; twice what a standing vehicle's box wobbles
@@ -54,7 +55,8 @@ class Track:
         lasting = self.sightings > 1 and self.last_seen - self.observations[0].time >= LASTING_SECONDS
         needed = LASTING_CONFIDENCE if lasting else CONFIRMING_CONFIDENCE
         convincing = self.sightings >= CONFIRMING_SIGHTINGS and self.best_confidence >= needed
-        return self.established or (convincing and (self.moved or self.presence >= STANDING_PRESENCE))
+        glimpsed = self.moved and self.sightings == 2 and self.presence >= GLIMPSE_PRESENCE
+        return self.established or glimpsed or (convincing and (self.moved or self.presence >= STANDING_PRESENCE))
 
     @property
     def last_seen(self) -> float:

@@ -15,8 +15,9 @@ from pipeline.tracking.track import Track
 from pipeline.values.serialising import SavedArray
 from pipeline.values.updates import Observation
 
-NEW_VEHICLE_DENSITY = -7.0  # log density of boxes that continue nothing; a pairing must explain its box better
+NEW_VEHICLE_DENSITY = -6.0  # log density of boxes that continue nothing; a pairing must explain its box better
 USUAL_STEP_SECONDS = 0.2  # for which that holds: in a longer one, more vehicles come into view
+MAX_STEPS = 2.0  # of those are allowed for: with more, a vehicle seen once a second could never be followed
 UNCONFIRMED_PENALTY = 1.0  # so that an established track keeps its box when a flickering duplicate also fits
 MISSING_PENALTY = 2.0  # for each second unseen
 PATIENCE_SECONDS = 2.0  # unseen for longer, a moving vehicle could be anywhere; the matcher may still rejoin it
@@ -141,7 +142,7 @@ class Tracker:
     ) -> tuple[Array, Array]:
         """The pairing that best explains the boxes, against each being a new vehicle or a false alarm."""
         doubt = np.array([_doubt(track) for track in self.tracks])
-        steps = np.clip(step, USUAL_STEP_SECONDS, LONGEST_STEP_SECONDS) / USUAL_STEP_SECONDS
+        steps = np.clip(step / USUAL_STEP_SECONDS, 1, MAX_STEPS)
         gain = motion.log_likelihood(predicted, measured) - NEW_VEHICLE_DENSITY - np.log(steps)
         # The less sure we are of a track, the stronger the box that it takes to continue it.
         gain += np.outer(1 + doubt / 2, np.log(confidence)) - doubt[:, None]

@@ -12,13 +12,14 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from pipeline.video.frame import Frame, pixel_aspect
+from pipeline.video.frame import Frame, Skipped, pixel_aspect
 from pipeline.video.opening import video_stream
 from pipeline.video.stamps import Timeline, frame_seconds, is_stamped, tick_seconds
 from reid.images import MAX_PIXELS
 from reid.runtime import core_count
 
 MAX_HELD_PACKETS = 10_000  # while skipping to a resume point; keyframes are never that far apart in practice
+HALFWAY = 0.49  # of a sampling interval: just short, so that rounding never decides between two frames
 
 # More decoders than cores would evict each other's pictures from the cache. No turn is held while waiting for input.
 _turns = threading.Semaphore(core_count())
@@ -37,6 +38,15 @@ class Tally:
 def slot(seconds: float, rate: float) -> int:
     """The sampling interval that a moment falls in. The first frame of each is examined."""
     return math.floor((seconds + 1e-3) * rate)  # the millisecond forgives containers that round timestamps
+
+
+def _off_halfway(seconds: float, rate: float) -> float:
+    return abs(seconds * rate - slot(seconds, rate) - HALFWAY)
+
+
+def _as_skipped(earlier: Frame, frame: Frame) -> Skipped | None:
+    fits = (earlier.picture.width, earlier.picture.height) == (frame.picture.width, frame.picture.height)
+    return Skipped(earlier.picture, frame.number - earlier.number, frame.seconds - earlier.seconds) if fits else None
 
 
 def decode_file(
@@ -65,12 +75,13 @@ def decode_packets(
     waiting: list[int] = []  # the stamps of packets whose frames are still to come
     origin: int | None = None
     last_slot, damaged = slot(skip_seconds, rate) - 1, False
+    halfway: Frame | None = None
 
     def seconds_at(stamp: int) -> float:
         return tally.frames * interval if fps else (stamp - (stamp if origin is None else origin)) * tick
 
     def frames_in(packet: av.Packet[Any] | None) -> Iterator[Frame]:
-        nonlocal origin, last_slot, damaged
+        nonlocal origin, last_slot, damaged, halfway
         try:
             with _turns:
                 pictures = decoder.decode(packet)
@@ -95,7 +106,11 @@ def decode_packets(
                 last_slot = slot(seconds, rate)
                 size = picture.width, picture.height
                 aspect = declared_aspect if size == declared_size else decoder.sample_aspect_ratio
-                yield Frame(picture, tally.frames, seconds, damaged, pixel_aspect(aspect, size))
+                frame = Frame(picture, tally.frames, seconds, damaged, pixel_aspect(aspect, size))
+                frame.halfway, halfway = _as_skipped(halfway, frame) if halfway else None, None
+                yield frame
+            elif not halfway or _off_halfway(seconds, rate) < _off_halfway(halfway.seconds, rate):
+                halfway = Frame(picture, tally.frames, seconds)
 
     held: list[av.Packet[Any]] = []
     for packet, stamp in packets:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -32,6 +33,14 @@ def shown_size(size: tuple[int, int], aspect: float) -> tuple[int, int]:
     return (round(width * aspect), height) if aspect >= 1 else (width, round(height / aspect))
 
 
+class Skipped(NamedTuple):
+    """A picture, and how long before a frame it came."""
+
+    picture: av.VideoFrame
+    frames: int
+    seconds: float
+
+
 @dataclass
 class Frame:
     """All sizes and positions are those of the picture as a player shows it: upright, and in square pixels."""
@@ -44,11 +53,20 @@ class Frame:
     damaged: bool = False
     """A packet was lost since the last keyframe, so it may be smeared."""
     pixel_aspect: float = 1.0
+    halfway: "Skipped | None" = None
+    """A picture about halfway from the frame before, if one had to be decoded anyway."""
 
     def __post_init__(self) -> None:
         picture = self.picture
         if picture.colorspace not in _KNOWN_MATRICES and not picture.format.is_rgb:  # players go by the size
             picture.colorspace = _BT709 if picture.width >= 1280 or picture.height > 576 else _BT601
+
+    def skipped(self) -> "Frame | None":
+        """The frame of `halfway`."""
+        if not self.halfway:
+            return None
+        picture, frames, seconds = self.halfway
+        return Frame(picture, self.number - frames, self.seconds - seconds, self.damaged, self.pixel_aspect)
 
     @cached_property
     def _quarter_turns(self) -> int:
