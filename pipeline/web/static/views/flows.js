@@ -24,7 +24,8 @@ import { count, duration, percent, period } from "../words.js";
 
 const MOST_LABELS = 14; // on the map; the table has them all
 const NOT_SEEN_AGAIN =
-  "A vehicle that was not seen again set out from the route's first camera, and then turned off, stopped or was missed.";
+  "“Not seen again” counts all that were last seen by the route's first camera, whichever way they were going. " +
+  "They left the site, turned off, stopped or were missed.";
 
 export function flowsView() {
   const trips = choiceFilter("trips", "Count", [["whole", "First camera to last"]], "Each camera to the next");
