@@ -1,6 +1,7 @@
 """The overlaps that have been learned, kept so that a restart need not find them again."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 
 import numpy as np
 import sqlalchemy as sa
@@ -11,8 +12,8 @@ from pipeline.store.rows import insert_all
 from pipeline.values.times import utc
 
 
-def load_overlaps(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> dict[CameraPair, Overlap]:
-    """All that are believed now, or those of them that meet `conditions`."""
+def load_overlaps(connection: sa.Connection) -> dict[CameraPair, Overlap]:
+    """All that are believed now."""
     return {
         (row.camera_id, row.other_camera_id): Overlap(
             cameras=(row.camera_id, row.other_camera_id),
@@ -23,7 +24,7 @@ def load_overlaps(connection: sa.Connection, *conditions: sa.ColumnElement[bool]
             vehicles=row.vehicles,
             learned_at=row.learned_at.timestamp(),
         )
-        for row in connection.execute(sa.select(s.overlaps).where(*conditions))
+        for row in connection.execute(sa.select(s.overlaps))
     }
 
 
@@ -45,9 +46,12 @@ def save_overlaps(
 
 def shift_overlaps(connection: sa.Connection, camera: str, seconds: float) -> None:
     """Follow a camera's times, all of which have been moved by so much."""
-    overlaps = load_overlaps(connection, _of(camera))
-    forget_overlaps(connection, camera)
-    insert_all(connection, s.overlaps, [_row(overlap.shifted({camera: seconds})) for overlap in overlaps.values()])
+    rows = []
+    for row in connection.execute(sa.delete(s.overlaps).where(_of(camera)).returning(s.overlaps)).all():
+        first, second = (seconds, 0.0) if row.camera_id == camera else (0.0, seconds)
+        offset, learned_at = row.offset_seconds + second - first, row.learned_at + timedelta(seconds=first)
+        rows.append(row._asdict() | {"offset_seconds": offset, "learned_at": learned_at})
+    insert_all(connection, s.overlaps, rows)
 
 
 def forget_overlaps(connection: sa.Connection, camera: str) -> None:
