@@ -63,7 +63,7 @@ def build_chains(
         for journeys in ([_with_stops(group, chain_of, sure) for group in ruled], ruled):
             forced = [hop for journey in journeys for hop in pairwise(journey)]
             chain_of = _chain(passages, [*forced, *hops], constraints)
-            if all(chain_of[passage] is chain_of[group[0]] for group in ruled for passage in group):
+            if all(chain_of[passage] is chain_of[journey[0]] for journey in journeys for passage in journey):
                 break
     chains = [chain for passage, chain in chain_of.items() if passage == chain[0]]
     return [[span.id for span in sorted(span for passage in chain for span in passage)] for chain in chains]

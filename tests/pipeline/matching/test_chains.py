@@ -81,3 +81,9 @@ def test_a_long_journey_is_not_checked_whole_at_every_hop(monkeypatch):
     spans = {id: TrackletSpan(10 * id, 10 * id + 5, "ab"[id % 2], id) for id in range(500)}
     assert build_chains(spans, dict.fromkeys(pairwise(spans), 0.9999), {}, Constraints()) == [list(spans)]
     assert len(checked) < 10 * len(spans)
+
+
+def test_a_sure_stop_that_a_correction_cuts_off_is_not_joined_to_what_came_after():
+    spans = {id: TrackletSpan(10 * id, 10 * id + 5, "abcd"[id], id) for id in range(4)}
+    constraints = Constraints(same=((0, 1),), different=((1, 2),))
+    assert build_chains(spans, {(0, 2): 0.95, (1, 3): 0.95}, {}, constraints) == [[0, 1, 3], [2]]
