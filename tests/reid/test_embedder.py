@@ -57,7 +57,7 @@ def test_openvino_agrees_with_plain_pytorch(name, data):
     assert np.abs(fast @ fast.T - plain @ plain.T).max() < 0.01
 
 
-@pytest.mark.parametrize(("name", "overall", "no_motorcycles"), [("mcf-light", 97.7, 96.5), ("dmnr-light", 98.1, 95.0)])
+@pytest.mark.parametrize(("name", "overall", "no_motorcycles"), [("mcf-light", 97.7, 96.5), ("dmnr-light", 97.8, 97.4)])
 def test_shipped_networks_score_as_the_model_card_says(name, overall, no_motorcycles, data):
     """The margins allow for one query that another processor's rounding moves to second place."""
     task = load_task(data / "crops/val")
@@ -65,6 +65,12 @@ def test_shipped_networks_score_as_the_model_card_says(name, overall, no_motorcy
     cars = [index for index, sample in enumerate(task.samples) if not sample.vehicle.startswith("motorcycle")]
     assert score_task(task, vectors).mAP >= overall - 0.25
     assert score_task(folder_task([task.samples[index] for index in cars]), vectors[cars]).mAP >= no_motorcycles - 0.55
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_shipped_networks_know_a_vehicle_from_another_side(name, data):
+    task = load_task(data / "roundabout-crops")
+    assert score_task(task, Embedder.load(name).embed_files(task.paths)).mAP >= 30
 
 
 def test_crops_resized_as_on_a_gpu_give_the_same_vectors():
