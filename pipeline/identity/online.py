@@ -147,17 +147,10 @@ class OnlineMatching:
         return time.time() - self._behind_seconds - PAST_SECONDS
 
     def _solve(self, past: Mapping[int, tuple[float, float]], stopped: Callable[[], bool], beside_live: bool) -> None:
+        unsettled = past if beside_live else None
         for since, until in periods_around(self._store, past.values()) if past else ():
             if not stopped():
-                solve_period(
-                    self._store,
-                    self._model,
-                    self._min_probability,
-                    since,
-                    until,
-                    stopped,
-                    past if beside_live else None,
-                )
+                solve_period(self._store, self._model, self._min_probability, since, until, stopped, unsettled)
 
     def _solve_aside(self, before: float) -> None:
         """Start on what was reported before a time. While a backlog keeps coming, it rests as long as it has worked."""

@@ -85,18 +85,16 @@ def _best(
 
     def window(totals: Floats, reach: int) -> Floats:
         """(..., count): what lies within so many bins of each tried delay."""
-        return (totals[..., SURROUND + reach :][..., :count] - totals[..., SURROUND - reach :][..., :count]).astype(
-            np.float32
-        )
+        low, high = SURROUND - reach, SURROUND + reach
+        return (totals[..., high : high + count] - totals[..., low : low + count]).astype(np.float32)
 
     around, narrow = window(running[0], SURROUND), window(watched, 1)  # (arrivals, count)
     scale = window(watched, SURROUND) / narrow.clip(min=step) / around.clip(min=1)
     lift = np.where((around > 0) & (narrow > 0), window(running[1:], 1) * scale, 1)  # (strengths, arrivals, count)
     # Arrivals in a bunch are one coincidence, as are all the vehicles that are there when a clip begins.
     apart = np.abs(arrivals[:, None] - arrivals)
-    bunch = np.stack(
-        [(apart <= seconds).sum(axis=1) for seconds in [step, BUNCH_SECONDS, BUNCH_SECONDS][-len(ratios) :]]
-    )
+    bunch_seconds = [step, BUNCH_SECONDS, BUNCH_SECONDS][-len(ratios) :]  # by strength: timing alone is the coarsest
+    bunch = np.stack([(apart <= seconds).sum(axis=1) for seconds in bunch_seconds])
     evidence = np.stack([(np.log(1 - share + share * lift) / bunch[..., None]).sum(axis=1) for share in SHARES])
     share, strength, at = np.unravel_index(evidence.argmax(), evidence.shape)
     rival = evidence[:, strength, np.abs(np.arange(count) - at) > SURROUND / 2].max(initial=0)

@@ -13,7 +13,7 @@ from pipeline.matching.link_discovery import FoundLink
 from pipeline.matching.memory import Memory
 from pipeline.matching.priors import HORIZON_SECONDS, Priors
 from pipeline.matching.streams import HEADINGS, find_streams
-from pipeline.matching.table import Trips, make_trips
+from pipeline.matching.table import LIKELY, Trips, make_trips
 
 PRIOR_VEHICLES = 5.0  # the priors count as this many vehicles through a camera
 IN_USE = 0.5  # trips on a route, from which it is searched
@@ -45,11 +45,8 @@ class LinkModel:
         taught.similarity, taught.stranger_density = lessons.similarity, lessons.stranger_density
         order = np.lexsort((earlier, later, taught.route))
         order = order[earlier[order] != NOBODY]
-        self.taught, self.weights, self.kernel_shares = (
-            taught[order],
-            lessons.probability[order],
-            lessons.kernel_shares[order],
-        )
+        self.taught = taught[order]
+        self.weights, self.kernel_shares = lessons.probability[order], lessons.kernel_shares[order]
 
     def by_route(self, values: Floats) -> tuple[Ints, Floats, Floats]:
         """The routes that were taught, the weight of their trips, and each one's mean of (taught,) `values`."""
@@ -84,7 +81,7 @@ class LinkModel:
     def horizons(self) -> Floats:
         """(cameras,): how long a departure can still be matched. It grows where vehicles keep coming back late."""
         horizons = self.priors.horizons.copy()
-        sure = self.taught[self.weights > 0.5]
+        sure = self.taught[self.weights > LIKELY]
         origins = self.rows.camera[sure.earlier]
         for origin in np.unique(origins[sure.seconds > HORIZON_SECONDS / SLOWER]):
             horizons[origin] = max(horizons[origin], longest_stay(sure.seconds[origins == origin].tolist()))

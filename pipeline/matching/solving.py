@@ -137,9 +137,8 @@ def _decisions(rows: Rows, answer: _Answer, best: Ints, min_probability: float) 
         id, predecessor = int(rows.id[trips.later[index]]), int(rows.id[trips.earlier[index]])
         probability = shown_probability(same_vehicle[trips.later[index]])
         shown = {source: round(float(scores[index]), 2) for source, scores in answer.evidence.items() if scores[index]}
-        decisions[id] = Decision(
-            id, predecessor, probability, probability >= min_probability and not unproven[index], shown
-        )
+        accepted = probability >= min_probability and not unproven[index]
+        decisions[id] = Decision(id, predecessor, probability, accepted, shown)
     return list(decisions.values())
 
 

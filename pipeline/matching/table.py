@@ -12,6 +12,7 @@ from pipeline.values.updates import Pose
 
 UNKNOWN = -1  # a colour, under infrared
 TIME_KERNELS = 8  # as many as `travel_times` has
+LIKELY = 0.5  # a more probable pairing is taken as made, where others are judged by it
 TOO_SLOW = 0.2  # box sizes a second, below which a velocity shows no heading
 
 
@@ -75,7 +76,7 @@ class Rows(Columns):
         """A number for each row, shared by the rows that are so far thought to be one vehicle."""
         _, first_rows, passages = np.unique(self.passage, return_index=True, return_inverse=True)
         before = find(self.id, self.predecessor)
-        labels = np.where((before != NOBODY) & (self.probability > 0.5), before, first_rows[passages])
+        labels = np.where((before != NOBODY) & (self.probability > LIKELY), before, first_rows[passages])
         for _ in range(8):  # each round doubles the length of journey that is followed back
             labels = labels[labels]
         return labels

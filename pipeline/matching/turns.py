@@ -31,9 +31,8 @@ class Turns:
         due = []
         for camera in sorted(self.seen):
             before = self._seen_at_turn[camera]
-            if self.seen[camera] - before >= (LAST_TURN if last else 1) * min(
-                max(before, FIRST_TURN), MOST_BETWEEN_TURNS
-            ):
+            between_turns = min(max(before, FIRST_TURN), MOST_BETWEEN_TURNS)
+            if self.seen[camera] - before >= between_turns * (LAST_TURN if last else 1):
                 self._seen_at_turn[camera] = self.seen[camera]
                 self.taken[camera] += 1
                 due.append(camera)

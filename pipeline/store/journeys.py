@@ -52,9 +52,8 @@ def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict
     owners = {id: min(chain) for chain in chains for id in chain}
 
     strengths: dict[int, dict[tuple[int, int], float]] = defaultdict(dict)  # of each vehicle's pairs
-    for pair, probability in (
-        successions | fusions | {pair: 1.0 for both in same for pair in (both, both[::-1])}
-    ).items():
+    ruled_same = {pair: 1.0 for both in same for pair in (both, both[::-1])}
+    for pair, probability in (successions | fusions | ruled_same).items():
         strengths[owners[pair[0]]][pair] = probability
     proposals, matches = near.successions | near.fusions, []
     for chain in chains:

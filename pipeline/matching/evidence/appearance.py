@@ -21,9 +21,7 @@ from pipeline.matching.table import Rows, Trips
 
 # What is assumed of a vehicle's likeness to itself until matches outweigh it: from other sides, and from the same.
 SELF_SIMILARITY, SELF_SPREAD = np.array([0.4, 0.9]), np.array([0.27, 0.15])
-LEAST_SIMILARITY = np.array(
-    [0.0, 0.55]
-)  # whatever matches say: strangers who keep a timetable must not teach otherwise
+LEAST_SIMILARITY = np.array([0.0, 0.55])  # whatever matches say, since strangers can keep a timetable
 PRIOR_MATCHES = 3.0
 HALF_RELIABLE_QUALITY = 15.0  # pixels: crops this small keep half of a vehicle's likeness to itself
 LEAST_SPREAD = 0.05
@@ -79,9 +77,8 @@ def self_similarity(model: LinkModel, trips: Trips) -> tuple[Floats, Floats]:
     level = SELF_SIMILARITY[sides]
     for keys in (sides, both.route * 2 + sides, model.streams(both) * 2 + sides):
         groups = np.unique(keys, return_inverse=True)[1]
-        level = (totals(groups[past], fit, groups) + PRIOR_MATCHES * level) / (
-            totals(groups[past], scale, groups) + PRIOR_MATCHES
-        )
+        group_fit, group_scale = totals(groups[past], fit, groups), totals(groups[past], scale, groups)
+        level = (group_fit + PRIOR_MATCHES * level) / (group_scale + PRIOR_MATCHES)
     expected = (np.maximum(level, LEAST_SIMILARITY[sides]) * reliability).clip(max=1)
     squares = totals(sides[past], weights * (taught.similarity - expected[past]) ** 2, sides)
     prior = 2 * PRIOR_MATCHES

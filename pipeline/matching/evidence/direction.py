@@ -15,7 +15,7 @@ from pipeline.matching.arrays import NOBODY, Floats, Ints, Mask, find
 from pipeline.matching.link_model import others_like
 from pipeline.matching.question import Question
 from pipeline.matching.streams import HEADINGS
-from pipeline.matching.table import Trips
+from pipeline.matching.table import LIKELY, Trips
 
 PRIOR_STREAMS = 3  # that a camera is taken to have, each with one vehicle
 STOP_SECONDS = 60.0  # after so long in view, going back is no surprise
@@ -41,7 +41,7 @@ def score(question: Question) -> Floats:
 def _turns_back(question: Question) -> Floats:
     model, trips, rows = question.model, question.trips, question.model.rows
     before = find(rows.id, rows.predecessor)
-    came_from = np.where((before != NOBODY) & (rows.probability > 0.5) & ~rows.rejoins, rows.camera[before], NOBODY)
+    came_from = np.where((before != NOBODY) & (rows.probability > LIKELY) & ~rows.rejoins, rows.camera[before], NOBODY)
     came_from[(came_from == rows.camera) | (rows.end - rows.start > STOP_SECONDS)] = NOBODY
 
     def is_u_turn(some: Trips) -> Mask:

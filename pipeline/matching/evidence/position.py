@@ -25,6 +25,7 @@ SIZE_SPREAD, SIZE_VARIANCE_A_SECOND = 0.35, 0.02  # of the log of a box's side
 SPEED_SPREAD = 1.5  # box sizes a second
 ENTRANCES = 0.15  # the share of the picture in which new tracklets begin, unless they show a busier spot
 CELLS, PRIOR_ENTRIES = 12, 5.0  # a side, in which entries are counted; and how many others are assumed
+LEAST_SIZE = 1e-3  # of the picture, for a box that the edge has cut to nothing
 KEPT = 10  # candidates
 
 PLACE, SIZE, SPEED = slice(0, 2), slice(2, 4), slice(4, 6)  # of a pose
@@ -43,6 +44,7 @@ def score(question: Question) -> Floats:
     rows, trips = question.model.rows, question.trips
     lost, found = rows.exit[trips.earlier], rows.entry[trips.later]  # (trips, 6)
     gap = trips.seconds.clip(0, REJOIN_SECONDS)
+    lost[:, SIZE], found[:, SIZE] = lost[:, SIZE].clip(min=LEAST_SIZE), found[:, SIZE].clip(min=LEAST_SIZE)
     size = (lost[:, SIZE] + found[:, SIZE]) / 2
     way = (lost[:, SPEED] + found[:, SPEED]) / 2 * gap[:, None]
     spread = np.hypot(PLACE_SPREAD * size, DRIFT * np.linalg.norm(way, axis=1, keepdims=True))

@@ -41,9 +41,8 @@ def propose(model: LinkModel, batches: Iterable[Batch]) -> Iterator[Search]:
             if len(arrivals) and (pool := batch.earlier_by_camera.get(route // count, nobody)).size:
                 pool = pool[departs[pool]]
                 lateness = np.abs(rows.start[arrivals, None] - rows.end[pool] - seconds)
-                yield Search(
-                    arrivals, pool[np.argsort(lateness, axis=1, kind="stable")[:, :MOST_PUNCTUAL]], MOST_PUNCTUAL
-                )
+                most_punctual = np.argsort(lateness, axis=1, kind="stable")[:, :MOST_PUNCTUAL]
+                yield Search(arrivals, pool[most_punctual], MOST_PUNCTUAL)
 
 
 def score(question: Question) -> Floats:
@@ -54,9 +53,8 @@ def score(question: Question) -> Floats:
     chances = model.chances(trips)
     doubt = np.maximum(PRIOR_VEHICLES, OPEN_MIND * chances)
     taken = question.on_route * ~np.isin(trips.route, model.by_timing_alone())
-    flow = (taken * question.travel_times.parts.sum(axis=1) + doubt * prior_share * prior_density) / (
-        np.maximum(chances, taken) + doubt
-    )
+    by_traffic, by_priors = taken * question.travel_times.parts.sum(axis=1), doubt * prior_share * prior_density
+    flow = (by_traffic + by_priors) / (np.maximum(chances, taken) + doubt)
     flow = np.maximum(flow, _found_flow(model, trips))
     return np.asarray(np.log(flow / question.arrival_rate / question.unexplained_by_camera + 1e-30))
 

@@ -51,9 +51,7 @@ class OverlapAtlas:
         new = set()
         for pair, any_clock in self.schedule.due(recent, self._neighbours(), now, last).items():
             known = self.overlaps.get(pair)
-            if self._worth_searching is not None and (
-                pair not in self._worth_searching or (known and known.learned_at > now - MAX_OFFSET_SECONDS)
-            ):
+            if self._was_rehearsed(pair, now):
                 continue
             found = self._search(pair, recent, known, any_clock)
             if not found or (known and found.vehicles < AS_GOOD * min(known.vehicles, WELL_FOUNDED)):
@@ -78,6 +76,13 @@ class OverlapAtlas:
                 return False
         return True
 
+    def _was_rehearsed(self, pair: CameraPair, now: float) -> bool:
+        """Whether an earlier pass over the same traffic found nothing here, or the mapping that is known now."""
+        if self._worth_searching is None:
+            return False
+        known = self.overlaps.get(pair)
+        return pair not in self._worth_searching or bool(known and known.learned_at > now - MAX_OFFSET_SECONDS)
+
     def _search(
         self, pair: CameraPair, recent: Mapping[str, Sequence[TrackletFeatures]], known: Overlap | None, any_clock: bool
     ) -> Overlap | None:
@@ -96,9 +101,8 @@ class OverlapAtlas:
         here, there = Paths(first), Paths(second)
         if known:
             return find_overlap(here, there, [known.offset_seconds])
-        found = find_overlap(
-            here, there, self._implied_offsets(pair)[:1] or [0.0], self._layout.declares_overlap(*pair)
-        )
+        expected = self._implied_offsets(pair)[:1] or [0.0]
+        found = find_overlap(here, there, expected, self._layout.declares_overlap(*pair))
         return found or (find_overlap(here, there, likely_offsets(here, there)) if any_clock else None)
 
     def _neighbours(self) -> dict[str, set[str]]:

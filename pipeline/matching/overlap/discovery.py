@@ -64,7 +64,9 @@ def find_overlap(here: Paths, there: Paths, offsets: Iterable[float], declared: 
             fit = timed
         elif abs(guess) > SYNCHRONISED_SECONDS and not declared:
             continue
-        if _significance(fit.support, LEAST_RIVAL) >= needed <= _significance(fit.support, _rival(here, there, fit)):
+        if _significance(fit.support, LEAST_RIVAL) < needed:  # which spares the search for a rival
+            continue
+        if _significance(fit.support, _rival(here, there, fit)) >= needed:
             return _describe(here, there, fit)
     return None
 

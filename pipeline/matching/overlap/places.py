@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from pipeline.matching.overlap.atlas import OverlapAtlas
@@ -95,8 +95,12 @@ class PlaceMatcher:
                         if total > WORTH_WEIGHING:
                             earlier, later = sorted((spans[first], spans[second]))
                             pairings.append(Pairing(earlier, later, evidence))
-        decided = fuse(pairings, log_odds, self._min_probability)
+        return self._replace_fusions(spans, fuse(pairings, log_odds, self._min_probability), since)
 
+    def _replace_fusions(
+        self, spans: Mapping[int, TrackletSpan], decided: Mapping[tuple[int, int], Fusion], since: float
+    ) -> set[int]:
+        """Among `spans`, but for pairs that ended before `since`: those were weighed only as rivals."""
         changed = set()
         stored = {(id, other) for id in spans for other in self._fusions[id] if other in spans}
         for later, earlier in sorted((spans[id], spans[other]) for id, other in stored | decided.keys()):

@@ -296,3 +296,12 @@ def test_a_link_that_later_traffic_does_not_show_is_dropped(monkeypatch):
     assert matcher._links.found
     matcher.advance(math.inf)
     assert not matcher._links.found
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_box_that_is_cut_to_nothing_spoils_no_match():
+    street, sliver = Street(), Pose(0.5, 0.5, 0, 0.1, 0, 0)
+    trips = street.drive(range(8), 20)
+    street.see(50, "b", 30, exit=sliver)
+    street.see(51, "b", 35, entry=sliver._replace(x=0.2))
+    assert street.journeys() == trips

@@ -148,6 +148,7 @@ TRAPS = {
     "one speed and one headway": lambda seed: straight_road(np.arange(70) * 2.5),
     "one speed and a long headway": lambda seed: straight_road(np.arange(30) * 12.5),
     "one speed": lambda seed: straight_road(random_starts(60, seed)),
+    "a vehicle every few minutes": lambda seed: straight_road(random_starts(20, seed, gap=150), 400, 0.05, seed),
     "a platoon": lambda seed: straight_road(
         np.arange(30) * 2 + np.random.default_rng(seed).normal(0, 0.15, 30), 400, 0.01, seed
     ),
