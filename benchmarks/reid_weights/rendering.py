@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import moderngl
@@ -39,7 +40,8 @@ class Renderer:
     """Needs EGL, but no GPU and no screen."""
 
     def __init__(self, atlas: Array, roads: Sequence[Image]) -> None:
-        self._context = moderngl.create_standalone_context(backend="egl")
+        library: Any = moderngl  # its stubs are wrong about the context's options
+        self._context = library.create_standalone_context(backend="egl")
         self._context.enable(moderngl.DEPTH_TEST)
         fragment = Path(__file__).with_name("vehicle.frag").read_text(encoding="utf-8")
         self._program = self._context.program(vertex_shader=_VERTEX_SHADER, fragment_shader=fragment)
