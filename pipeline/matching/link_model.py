@@ -21,7 +21,7 @@ RATE_ARRIVALS, PRIOR_GAP_SECONDS = 60, 10.0
 LULL = 10.0  # times the median gap between arrivals: a longer one is a gap in the video
 SLOWER, SLACK_SECONDS = 3.0, 30.0  # than the mean, and on top of that: the longest trip to expect on a route
 WEAK_SIMILARITY = 0.5  # of a vehicle to itself; below it, several strangers are often more alike
-COMMON_LIKENESS = 0.25  # as a density among strangers: about an eighth of a true match's
+COMMON_LIKENESS = 0.05  # as a density among strangers; a fortieth of a true match's
 LONG_STAYS, LONGEST_STAY_SECONDS = 5, 86_400.0  # that must show a longer wait to be worthwhile; and its limit
 TYPICAL_DELAY_SECONDS = 30.0  # until a departure is seen again, where no trip has shown it
 

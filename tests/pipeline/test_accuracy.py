@@ -38,7 +38,7 @@ def test_dense_street_traffic_is_tracked(data, scene_db):
 def test_a_junction_is_matched_nearly_as_well_as_it_is_tracked_and_its_roads_are_learned(data, scene_db):
     within, across = scores(scene_db("junction"), data / "junction" / "truth.txt")
     assert within >= 81
-    assert across >= max(79, within - 7)
+    assert across >= max(79, within - 5)
     with pipeline.Store(scene_db("junction")) as store:
         learned = {(link.origin, link.destination): link.median_seconds for link in pipeline.learned_links(store)}
     for road in pipeline.load_site(data / "junction" / "cams-with-links.yaml").links:

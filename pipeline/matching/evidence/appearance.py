@@ -21,8 +21,8 @@ from pipeline.matching.table import Rows, Trips
 
 # What is assumed of a vehicle's likeness to itself until matches outweigh it: from other sides, and from the same.
 SELF_SIMILARITY, SELF_SPREAD = np.array([0.4, 0.9]), np.array([0.27, 0.15])
-LEAST_SIMILARITY = np.array([0.0, 0.55])  # whatever matches say, since strangers can keep a timetable
-PRIOR_MATCHES = 3.0
+LEAST_SIMILARITY = np.array([0.0, 0.8])  # whatever matches say, since strangers can keep a timetable
+PRIOR_MATCHES = 5.0
 HALF_RELIABLE_QUALITY = 15.0  # pixels: crops this small keep half of a vehicle's likeness to itself
 LEAST_SPREAD = 0.05
 WIDE_SHARE = 0.15  # of true matches, whose likeness strays twice as far
