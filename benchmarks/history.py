@@ -11,9 +11,9 @@ from benchmarks.simulator import camera_name
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events
-from pipeline.store.journeys import camera_mask
 from pipeline.store.rows import insert_all
 from pipeline.store.runs import start_run
+from pipeline.store.vehicles import camera_mask
 from pipeline.values.vocabulary import COLOURS
 from reid.embedder import Embedder, unit_rows
 from reid.images import list_images

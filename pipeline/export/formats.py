@@ -12,7 +12,7 @@ from pipeline.export.boxes import write_aicity, write_mot
 from pipeline.export.crops import write_crops
 from pipeline.query.scope import Filters, read_scope
 from pipeline.store.engine import Store
-from pipeline.store.journeys import current_vehicle
+from pipeline.store.vehicles import current_vehicle
 from reid.errors import InputError, did_you_mean
 
 WHOLE_DATABASE: dict[str, Callable[[sa.Connection, Path], int]] = {

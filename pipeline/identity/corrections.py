@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from pipeline.matching.chains import groups
 from pipeline.matching.spans import clash
 from pipeline.store import schema as s
+from pipeline.store.assembly import assemble_vehicles, span_of
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events
-from pipeline.store.journeys import assemble_vehicles, span_of
 from pipeline.store.rows import insert_all, rows_with
 from pipeline.store.runs import known_classes
 from reid.errors import InputError, did_you_mean

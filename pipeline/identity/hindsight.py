@@ -21,9 +21,8 @@ from pipeline.store.decisions import save_decisions
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events
 from pipeline.store.features import Listed, list_tracklets, load_features
-from pipeline.store.journeys import Row
 from pipeline.store.overlaps import load_overlaps, save_overlaps
-from pipeline.store.rows import chunks
+from pipeline.store.rows import Row, chunks
 from pipeline.store.site import load_layout
 from pipeline.values.times import utc
 

@@ -22,11 +22,11 @@ from pipeline.store.erasure import (
     scrub,
     spent_clips,
 )
-from pipeline.store.journeys import current_vehicle
 from pipeline.store.lock import AnotherRunError, RunLock
 from pipeline.store.room import in_steps, release_reserve, shrink
 from pipeline.store.rows import chunks, rows_with
 from pipeline.store.spool import left_spools, store_left_spools
+from pipeline.store.vehicles import current_vehicle
 from pipeline.values.times import parse_time
 
 log = logging.getLogger(__name__)

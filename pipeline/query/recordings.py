@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.journeys import current_vehicle
+from pipeline.store.vehicles import current_vehicle
 from pipeline.values.address import is_address
 
 

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.journeys import current_vehicle
 from pipeline.store.rows import rows_with
+from pipeline.store.vehicles import current_vehicle
 
 DOUBTFUL = 0.15, 0.85  # outside these probabilities, the matcher is right too often to be worth a look
 

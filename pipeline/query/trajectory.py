@@ -14,7 +14,8 @@ from pipeline.query.locations import Location, camera_locations
 from pipeline.query.vehicles import Vehicle, describe_vehicles
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.journeys import Row, current_vehicle
+from pipeline.store.rows import Row
+from pipeline.store.vehicles import current_vehicle
 from pipeline.values.defaults import REJOIN_SECONDS
 from pipeline.values.geography import metres_between
 

@@ -15,8 +15,8 @@ from pipeline.query.traffic import moving_vehicles
 from pipeline.query.vehicles import Vehicle, describe_vehicles
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.journeys import camera_mask
 from pipeline.store.rows import rows_with
+from pipeline.store.vehicles import camera_mask
 from pipeline.values.times import utc
 from reid.errors import InputError
 

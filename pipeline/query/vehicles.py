@@ -13,8 +13,8 @@ from pipeline.query.passages import SPAN, join_passages
 from pipeline.query.scope import Filters, Scope, camera_names, read_scope
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
-from pipeline.store.journeys import camera_mask
 from pipeline.store.rows import rows_with, unindexed
+from pipeline.store.vehicles import camera_mask
 from reid.errors import InputError
 
 MAX_ROUTE = 20  # cameras; each is a join

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from pipeline.config.settings import Point
 from pipeline.config.sources import as_text
 from pipeline.store import schema as s
+from pipeline.store.assembly import assemble_vehicles
 from pipeline.store.erasure import drop_tracklets
-from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.rows import delete_with, rows_with, update_all
 from pipeline.values.updates import Clip, Coverage
 

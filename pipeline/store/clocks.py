@@ -26,14 +26,6 @@ def load_clock_errors(connection: sa.Connection) -> list[ClockError]:
     ]
 
 
-def rename_witness(connection: sa.Connection, old: str, new: str) -> None:
-    """Follow a camera's new id."""
-    errors = s.clock_errors.c
-    for camera, witnesses in connection.execute(sa.select(errors.camera_id, errors.witnesses)).all():
-        renamed = sorted(new if witness == old else witness for witness in witnesses)
-        connection.execute(sa.update(s.clock_errors).where(errors.camera_id == camera).values(witnesses=renamed))
-
-
 def load_clock_offsets(connection: sa.Connection) -> dict[str, float]:
     """As set in the cameras file."""
     return dict(connection.execute(sa.select(*s.cameras.c["id", "clock_offset"])).all())

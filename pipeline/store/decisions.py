@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from pipeline.matching.values import Decision, Fusion
 from pipeline.store import schema as s
-from pipeline.store.journeys import assemble_vehicles
+from pipeline.store.assembly import assemble_vehicles
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
 
 

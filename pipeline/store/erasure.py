@@ -7,9 +7,9 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from pipeline.store import schema as s
+from pipeline.store.assembly import assemble_vehicles
 from pipeline.store.engine import Store
 from pipeline.store.events import add_events
-from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.room import empty_log
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
 

@@ -12,8 +12,7 @@ from pipeline.matching.arrays import Floats
 from pipeline.matching.overlap.paths import road_path
 from pipeline.matching.values import Decision, Fusion, TrackletFeatures
 from pipeline.store import schema as s
-from pipeline.store.journeys import Row
-from pipeline.store.rows import rows_with, unindexed
+from pipeline.store.rows import Row, rows_with, unindexed
 from pipeline.values.times import utc
 from pipeline.values.updates import Pose
 

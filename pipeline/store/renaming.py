@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import sqlalchemy as sa
 
 from pipeline.store import schema as s
-from pipeline.store.clocks import rename_witness
-from pipeline.store.journeys import assemble_vehicles
+from pipeline.store.assembly import assemble_vehicles
 from pipeline.store.rows import delete_with, insert_all, rows_with
 from pipeline.values.updates import Clip
 
@@ -87,4 +86,3 @@ def _change_id(connection: sa.Connection, old: str, new: str) -> None:
             if column.references(s.cameras.c.id):
                 connection.execute(sa.update(table).where(column == old).values({column: new}))
     delete_with(connection, s.cameras.c.id, [old])
-    rename_witness(connection, old, new)

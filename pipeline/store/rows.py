@@ -1,11 +1,12 @@
 """Reading and changing many rows at once."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import sqlalchemy as sa
 
 T = TypeVar("T")
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 
 
 def chunks(items: Sequence[T], size: int = 2000) -> Iterator[Sequence[T]]:
@@ -15,7 +16,7 @@ def chunks(items: Sequence[T], size: int = 2000) -> Iterator[Sequence[T]]:
 
 def rows_with(
     connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], column: sa.Column[Any], values: Any
-) -> list[sa.Row[*tuple[Any, ...]]]:
+) -> list[Row]:
     """The rows of `query` whose `column` is among `values`, however many those are."""
     return [row for some in chunks(sorted(values)) for row in connection.execute(query.where(column.in_(some)))]
 

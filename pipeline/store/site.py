@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from pipeline.config import Site
 from pipeline.matching.values import Layout
 from pipeline.store import schema as s
+from pipeline.store.assembly import assemble_vehicles
 from pipeline.store.clips import clip_details
-from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.lines import save_lines
 from pipeline.store.overlaps import forget_overlaps, shift_overlaps
 from pipeline.store.rows import chunks, insert_all, rows_with, update_all

@@ -7,11 +7,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from pipeline.store import schema as s
+from pipeline.store.assembly import assemble_vehicles
 from pipeline.store.backgrounds import save_backgrounds
 from pipeline.store.clips import clip_details
 from pipeline.store.crossing_events import queue_for_crossings
 from pipeline.store.events import add_events
-from pipeline.store.journeys import assemble_vehicles
 from pipeline.store.lines import save_crossings
 from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
 from pipeline.values.times import utc

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias, cast
 
 from pipeline.query.search.index import current_model
 from pipeline.store.engine import Store
-from pipeline.store.journeys import Row
+from pipeline.store.rows import Row
 from pipeline.store.runs import last_run
 from reid.errors import InputError
 from reid.runtime import Floats, Image

@@ -15,8 +15,8 @@ from pipeline.query.survey.traffic import crossing_vehicles
 from pipeline.query.survey.ways import SAMPLE
 from pipeline.query.traffic import moving_vehicles
 from pipeline.store import schema as s
-from pipeline.store.journeys import camera_mask
 from pipeline.store.lines import load_lines
+from pipeline.store.vehicles import camera_mask
 from pipeline.values.lines import Way
 from reid.errors import InputError
 

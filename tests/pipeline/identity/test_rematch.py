@@ -13,8 +13,8 @@ from pipeline.job.retention import erase_before
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.features import load_features
-from pipeline.store.journeys import current_vehicle
 from pipeline.store.runs import last_run
+from pipeline.store.vehicles import current_vehicle
 from pipeline.values.times import utc
 from reid.embedder import Embedder
 from reid.errors import InputError

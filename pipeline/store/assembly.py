@@ -1,24 +1,18 @@
-"""Keeping `matches` and `vehicles` in step with the matcher's candidates and people's corrections.
+"""Keeping `matches` and `vehicles` in step with the matcher's proposals and people's corrections."""
 
-A vehicle's id is the lowest id among its tracklets. So it changes only when the vehicle does, and an id that was
-retired leads to its successor by way of the tracklet that has it.
-"""
-
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import sqlalchemy as sa
 
+from pipeline.matching.chains import Constraints, build_chains, weakest_links
 from pipeline.matching.spans import TrackletSpan
 from pipeline.store import schema as s
 from pipeline.store.events import add_events
-from pipeline.store.rows import delete_with, insert_all, rows_with, update_all
-from reid.errors import InputError
-
-Row: TypeAlias = sa.Row[*tuple[Any, ...]]
+from pipeline.store.rows import Row, delete_with, insert_all, rows_with, update_all
+from pipeline.store.vehicles import camera_mask
 
 _MEMBERS = sa.select(
     *s.tracklets.c["id", "vehicle_id", "camera_id", "entered_at", "left_at", "vehicle_class", "colour", "quality"],
@@ -39,8 +33,6 @@ class _Neighbourhood:
 
 def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict[int, int]:
     """Work out again the vehicles of these tracklets and of all that they touch. Returns each tracklet's vehicle."""
-    from pipeline.matching.chains import Constraints, build_chains, weakest_links
-
     near = _neighbourhood(connection, set(changed))
     spans = {id: span_of(row) for id, row in near.members.items()}
     same = tuple(pair for pair, ruling in near.rulings.items() if ruling.same)
@@ -72,24 +64,6 @@ def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict
     _save_matches(connection, matches, owners)
     _save_vehicles(connection, [[near.members[id] for id in chain] for chain in chains], owners)
     return owners
-
-
-def current_vehicle(connection: sa.Connection, id: int) -> int:
-    """The vehicle with this id, or the one that it has since become part of."""
-    if 0 < id < 2**63:
-        for key, owner in ((s.vehicles.c.id, s.vehicles.c.id), (s.tracklets.c.id, s.tracklets.c.vehicle_id)):
-            if found := connection.scalar(sa.select(owner).where(key == id)):
-                return int(found)
-        # Its first tracklet may have been pruned, and its id with it.
-        merged = sa.select(s.events.c.vehicle_id).where(s.events.c.kind == "merge", s.events.c.other_id == id)
-        if (heir := connection.scalar(merged.order_by(s.events.c.id.desc()).limit(1))) and heir > id:
-            return current_vehicle(connection, heir)
-    raise InputError(f"there is no vehicle {id}. List them with: python -m pipeline.query vehicles")
-
-
-def camera_mask(cameras: Iterable[str]) -> int:
-    """One of 63 bits for each camera. Two may share a bit, so it can only rule a camera out. It is stored as it is."""
-    return sum({1 << zlib.crc32(camera.encode()) % 63 for camera in cameras})
 
 
 def span_of(tracklet: Row) -> TrackletSpan:
