@@ -58,8 +58,8 @@ def changed_tiles(
     patches = CELL * cv2.connectedComponentsWithStats(around)[2][1:, :4]
     apart = [_tile(patch, input_size, sizes) for patch in patches.tolist()]
     together = [_tile([CELL * side for side in cv2.boundingRect(around)], input_size, sizes)]
-    tiles, whole = min(apart, together, key=_cost), [Tile((0, 0, *input_size))]
-    return tiles if _cost(tiles) <= WORTHWHILE * _cost(whole) else whole
+    tiles, whole = min(apart, together, key=cost), [Tile((0, 0, *input_size))]
+    return tiles if cost(tiles) <= WORTHWHILE * cost(whole) else whole
 
 
 def _tile(patch: Sequence[int], input_size: tuple[int, int], sizes: Sequence[tuple[int, int]]) -> Tile:
@@ -73,7 +73,8 @@ def _tile(patch: Sequence[int], input_size: tuple[int, int], sizes: Sequence[tup
     return Tile((left, top, left + wide, top + high), (*near, *far))
 
 
-def _cost(tiles: Sequence[Tile]) -> int:
+def cost(tiles: Sequence[Tile]) -> int:
+    """In pixels."""
     return sum((right - left) * (bottom - top) + CALL_PIXELS for (left, top, right, bottom), _ in tiles)
 
 
@@ -85,7 +86,7 @@ def uncut(candidates: Floats, window: ArrayLike, size: tuple[int, int], pixel: f
     return np.asarray((from_low & from_high).all(axis=1))
 
 
-@dataclass
+@dataclass(eq=False)
 class Layer:
     """The detector's result for one tile, laid over those before it."""
 

@@ -23,7 +23,7 @@ Layout: TypeAlias = tuple[Pane, ...]
 # YOLO11n finds half the vehicles whose box has this side in its input, and 9 in 10 at twice that.
 HALF_FOUND_PIXELS, STEEPNESS = 19.0, 3.0
 THRIFT = 0.17  # twice the pixels must find an eighth more
-FRAME_PIXELS = 60_000  # what decoding and tracking a frame cost, as pixels of the detector's
+FRAME_PIXELS = 50_000  # what decoding and tracking a frame cost, as pixels of the detector's
 MAX_PIXELS = 4_500_000  # a frame: a quarter of a second on one core
 WORTH_CHANGING = 1.02  # times the merit: a change costs a look at the whole picture, and perhaps a compilation
 UNSEEN_SPOTS = 3.0  # are supposed to lie anywhere, at the size for which the detector's own scale is the best

@@ -10,7 +10,7 @@ import numpy as np
 
 from detectors import Detector
 from detectors.detector import stretch
-from pipeline.camera.changes import CELL, Layer, Tile, changed_tiles, thumbnail_of
+from pipeline.camera.changes import CELL, Layer, Tile, changed_tiles, cost, thumbnail_of
 from pipeline.camera.haze import Haze
 from pipeline.camera.view import Pane, extent, tile_sizes
 from pipeline.tracking import aim
@@ -40,6 +40,7 @@ class MotionGate:
         self.spent = 0
         """Pixels of the last frame that went to the detector."""
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
+        self._at_rest: tuple[Layer, Image] | None = None  # those two, when last nothing moved
 
     def picture(self, frame: Frame, unscaled: Image | None) -> Picture:
         """`unscaled` is the whole frame, and is given for a GPU alone."""
@@ -73,9 +74,9 @@ class MotionGate:
         """Start detection wherever the picture has changed, or everywhere. A GPU is given no tiles."""
         size, whole = self.pane.size, (0, 0, *self.pane.size)
         if self._layer and not afresh:
-            tiles = changed_tiles(picture.thumbnail, self._reference, size, self._tile_sizes)
+            tiles = self._cheapest_tiles(picture.thumbnail, self._layer)
         else:
-            tiles, self._reference = [Tile(whole)], picture.thumbnail.copy()
+            tiles, self._reference, self._at_rest = [Tile(whole)], picture.thumbnail.copy(), None
 
         @functools.cache
         def submit(window: Window = whole) -> Future[Floats]:
@@ -91,7 +92,19 @@ class MotionGate:
             below = (None, None) if tile.window == whole else (self._layer, submit)  # which keeps the pixels in memory
             self._layer = Layer(tile, size, submit(tile.window), *below)
         assert self._layer
+        if not tiles or not self._at_rest:
+            self._at_rest = self._layer, self._reference.copy()
         return self._layer
+
+    def _cheapest_tiles(self, thumbnail: Image, layer: Layer) -> list[Tile]:
+        """Over the last result, or else over that of the road at rest: where a vehicle has left, that holds again."""
+        tiles = changed_tiles(thumbnail, self._reference, self.pane.size, self._tile_sizes)
+        if tiles and self._at_rest and self._at_rest[0] is not layer:
+            rest_layer, rest_reference = self._at_rest
+            from_rest = changed_tiles(thumbnail, rest_reference, self.pane.size, self._tile_sizes)
+            if cost(from_rest) < cost(tiles):
+                tiles, self._layer, self._reference = from_rest, rest_layer, rest_reference.copy()
+        return tiles
 
 
 def _part(image: Image, window: Window) -> Image:

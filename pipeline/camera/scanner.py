@@ -9,7 +9,7 @@ import numpy as np
 import supervision as sv
 
 from detectors import Detector
-from pipeline.camera.changes import changed_cells
+from pipeline.camera.changes import Layer, changed_cells
 from pipeline.camera.fleeting import LEAP, has_fleeting
 from pipeline.camera.haze import Haze
 from pipeline.camera.landmarks import Landmarks
@@ -80,6 +80,7 @@ class Scanner:
         self._haze, self._stabiliser = Haze(), Stabiliser(self.scene.landmarks)
         self._gates: list[MotionGate] = []
         self._last: PendingDetections | None = None
+        self._layers: list[Layer] = []  # of the last frame, if it was taken as it came
         self._recent: list[Merger] = []  # of the last two frames since the refresh
         self._before: Image | None = None  # the thumbnail before the last, if they can be compared
         self._unlearned: list[tuple[float, Merger, float]] = []  # as in `Examined`
@@ -109,7 +110,9 @@ class Scanner:
         sway = None if self._detector.runner.cuts else self._stabiliser.sway(frame.size)
         pictures = [gate.steadied(picture, sway) for gate, picture in zip(self._gates, pictures, strict=True)]
         layers = [gate.examine(each, self._haze, afresh) for gate, each in zip(self._gates, pictures, strict=True)]
-        vehicles = Merger(pictures, layers, sway, view, self._detector)
+        is_unchanged = not afresh and sway is None and layers == self._layers
+        vehicles = self._recent[-1] if is_unchanged else Merger(pictures, layers, sway, view, self._detector)
+        self._layers = layers if sway is None else []
         self._before = last.thumbnail if last and not afresh and self._gates[0].pane in gates else None
         busy = sum(gate.spent for gate in self._gates) / sum(math.prod(pane.size) for pane in self.scene.layout)
         self._unlearned.append((frame.seconds, vehicles, busy))
