@@ -20,10 +20,12 @@ from pipeline.camera.workload import Workload
 from pipeline.values.updates import Update
 from reid.embedder import Embedder
 from reid.runtime import core_count
+from reid.runtime.environment import release_freed_memory
 
 QUEUED_UPDATES = 1024
 LIKELY_SIZE = 1920, 1080  # of a live camera: only its shape matters
 IDLE_SECONDS = 0.25
+RELEASE_SECONDS = 30.0  # between returns of freed memory to the system
 SWITCH_SECONDS = 0.0005  # at Python's own 5 ms, a core idles while its worker waits for the interpreter
 CLOSING_SECONDS = 5.0  # for cameras to close their tracks; a stuck one is left behind, so a stop takes under 10 s
 
@@ -51,7 +53,7 @@ class Threads:
 
     def follow(self, stop: threading.Event) -> Generator[list[Update]]:
         """Whatever updates are waiting, perhaps none, until every camera has ended. A slow reader slows them."""
-        counted = self._busy_seconds()
+        counted, released = self._busy_seconds(), time.monotonic()
         with (
             _one_thread_each(),
             closing(_follow_cameras(self._workloads, self._detector, self._embedder, stop)) as batches,
@@ -61,6 +63,9 @@ class Threads:
                     before, counted = counted, self._busy_seconds()
                     spent = {stage: counted[stage] - before[stage] for stage in counted}
                     updates[0] = replace(updates[0], stage_seconds={**updates[0].stage_seconds, **spent})
+                if time.monotonic() > released + RELEASE_SECONDS:
+                    release_freed_memory()
+                    released = time.monotonic()
                 yield updates
 
     def _busy_seconds(self) -> dict[str, float]:

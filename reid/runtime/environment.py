@@ -1,5 +1,6 @@
-"""What the process may use: a cache folder, a number of cores, and no telemetry."""
+"""What the process may use: a cache folder, a number of cores, its memory, and no telemetry."""
 
+import ctypes
 import functools
 import math
 import os
@@ -39,6 +40,12 @@ def _quotas() -> Iterator[int]:
         with suppress(OSError, ValueError):  # version 2, where "max" is no limit
             allowed, period = map(int, (CGROUPS / folder / "cpu.max").read_text().split())
             yield math.ceil(allowed / period)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what each thread has freed, in scattered pieces, so a long run would seem to leak."""
+    with suppress(OSError, AttributeError):  # another C library
+        ctypes.CDLL("libc.so.6").malloc_trim(0)
 
 
 def silence_dependencies() -> None:
