@@ -1,13 +1,14 @@
 """`python -m benchmarks.speed SCENE... --weights yolo11n.pt`: the whole pipeline beside the peer, in one run.
 
-A scene is a folder with `cams.yaml`, one video a camera, and `truth.txt`. Run it on an idle machine.
+A scene is a folder with `cams.yaml`, one video a camera, and `truth.txt` or `marks.txt`. Run it on an idle machine.
 """
 
-import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated
@@ -23,8 +24,12 @@ from pipeline.video.decoding import Tally
 from pipeline.video.recording import read_clip
 from reid.console import main, new_app
 from reid.runtime import core_count
+from reid.runtime.converting import core
 
-PEERS = "--openvino --stride 3", "--openvino --stride 5", "--openvino --stride 1", "--stride 3"
+PEERS = "--openvino --stride 5", "--openvino --stride 3", "--openvino --stride 1", "--stride 3"
+WIDE_VIEW_PEERS = "--openvino --imgsz 1024", "--openvino"
+ENOUGH_SECONDS = 10.0  # a rival that has been timed for this long is not run again
+CAPACITY_CAMERAS = 6
 BIT_RATES = {720: 2_000_000, 1080: 4_000_000}  # as IP cameras are commonly set
 
 app = new_app()
@@ -36,46 +41,60 @@ def speed(
     weights: Annotated[Path, typer.Option(help="The detector, for both.")],
     rounds: int = 3,
     peer: Annotated[Path | None, typer.Option(help="Another script with the arguments of stock_tracker.py.")] = None,
+    before: Annotated[Path | None, typer.Option(help="A checkout of another version, to time as well.")] = None,
     wide: Annotated[bool, typer.Option(help="Also the peer's other settings.")] = False,
     capacity: Annotated[bool, typer.Option(help="Also the first scene with more cameras and larger frames.")] = False,
 ) -> None:
+    print(f"{core_count()} cores of {_processor()}")
     for scene in scenes:
-        compare(scene, weights, "cpu", PEERS if wide else PEERS[:1], rounds, peer)
+        peers = WIDE_VIEW_PEERS if (scene / "marks.txt").exists() else PEERS
+        compare(scene, weights, "cpu", peers if wide else peers[:1], rounds, peer, before)
     if capacity:
         _capacity(scenes[0], weights)
 
 
 def compare(
-    scene: Path, weights: Path, device: str, peers: Sequence[str], rounds: int, peer: Path | None = None
+    scene: Path,
+    weights: Path,
+    device: str,
+    peers: Sequence[str],
+    rounds: int,
+    peer: Path | None = None,
+    before: Path | None = None,
 ) -> Run:
-    """Print our times beside the peer's with each of these options, the first in turns. Returns one of our runs."""
+    """Print our times beside the peer's with each of these options, in turns. Returns one of our runs."""
     command: list[str | Path] = [peer] if peer else ["-m", "benchmarks.stock_tracker", "--weights", weights]
-    cameras, (rival, *others) = scene / "cams.yaml", peers
+    cameras = scene / "cams.yaml"
+    rivals = {f"peer {options}": partial(run_peer, command, scene, options.split()) for options in peers}
+    if before:
+        rivals["before"] = partial(run_crosscam, cameras, weights, device, before)
     run_crosscam(cameras, weights, device)  # fills the caches
-    pairs = [(run_crosscam(cameras, weights, device), run_peer(command, scene, rival.split())) for _ in range(rounds)]
-    ours, theirs = zip(*pairs, strict=True)
-    seconds = statistics.median(run.seconds for run in ours)
-    print(f"{scene.name}: {ours[0].video_seconds:.0f} s of video, {core_count()} cores, medians of {rounds}")
-    _show("crosscam", ours, seconds)
-    _show(f"peer {rival}", theirs, seconds)
-    for options in others:
-        _show(f"peer {options}, once", [run_peer(command, scene, options.split())], seconds)
+    ours, theirs = [], defaultdict[str, list[Run]](list)
+    for _ in range(rounds):
+        ours.append(run_crosscam(cameras, weights, device))
+        for name, run in rivals.items():
+            if sum(each.seconds for each in theirs[name]) < ENOUGH_SECONDS:
+                theirs[name].append(run())
+    print(f"{scene.name}: {ours[0].video_seconds:.0f} s of video")
+    for name, runs in ({"crosscam": ours} | theirs).items():
+        _show(name, runs, min(run.seconds for run in ours))
     print(f"  decoding alone: {_decoding_seconds(load_site(cameras).cameras):.1f} s", flush=True)
-    return pairs[0][0]
+    return ours[0]
 
 
 def _show(name: str, runs: Sequence[Run], our_seconds: float) -> None:
     seconds, start_up, peak = (
-        statistics.median(getattr(run, key) for run in runs) for key in ("seconds", "start_up_seconds", "peak_gb")
+        min(getattr(run, key) for run in runs) for key in ("seconds", "start_up_seconds", "peak_gb")
     )
-    scores = runs[0].scores
-    assert scores
     print(
-        f"  {name}: {seconds:.1f} s ({seconds / our_seconds:.2f}x ours), "
-        f"IDF1 {scores.within_cameras.idf1:.1f} within and {scores.across_cameras.idf1:.1f} across cameras, "
+        f"  {name}, best of {len(runs)}: {seconds:.2f} s ({seconds / our_seconds:.2f}x ours), {runs[0].scores}, "
         f"start-up {start_up:.1f} s, peak {peak:.2f} GB",
         flush=True,
     )
+
+
+def _processor() -> str:
+    return str(core().get_property("CPU", "FULL_DEVICE_NAME")).strip()
 
 
 def _decoding_seconds(cameras: Sequence[Camera]) -> float:
@@ -94,15 +113,14 @@ def _capacity(scene: Path, weights: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for height in BIT_RATES:
             videos = [_enlarge(source, Path(folder, f"{height}-{source.stem}.mp4"), height) for source in sources]
-            for count in (1, 4, 16):
-                listed = [{"id": str(n), "source": v.name} for n, v in enumerate(islice(cycle(videos), count))]
-                (site := Path(folder, "cams.yaml")).write_text(yaml.safe_dump({"cameras": listed}))
-                run = run_crosscam(site, weights, "cpu")
-                print(
-                    f"{count} cameras of {scene.name} at {height}p: {run.seconds / count:.2f} s each, "
-                    f"{run.video_seconds / run.seconds:.1f}x real time, peak {run.peak_gb:.2f} GB",
-                    flush=True,
-                )
+            listed = [{"id": str(n), "source": v.name} for n, v in enumerate(islice(cycle(videos), CAPACITY_CAMERAS))]
+            (site := Path(folder, "cams.yaml")).write_text(yaml.safe_dump({"cameras": listed}))
+            run = min((run_crosscam(site, weights, "cpu") for _ in range(2)), key=lambda run: run.seconds)
+            print(
+                f"{len(listed)} cameras of {scene.name} at {height}p: "
+                f"{run.video_seconds / run.seconds:.1f}x real time, peak {run.peak_gb:.2f} GB",
+                flush=True,
+            )
 
 
 def _enlarge(source: Path, out: Path, height: int) -> Path:

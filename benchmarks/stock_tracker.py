@@ -1,11 +1,12 @@
 """The peer: Ultralytics' own tracking, one camera after another, with no Re-ID and no database.
 
-`python -m benchmarks.stock_tracker SCENE OUT --weights yolo11n.pt [--openvino] [--stride N]` writes rows of
-`camera vehicle frame x y w h`, with skipped frames filled in, and prints the seconds that tracking took. Export and
-warm-up are not counted. It needs `lap`.
+`python -m benchmarks.stock_tracker SCENE OUT --weights yolo11n.pt [--openvino] [--stride N] [--imgsz N]` writes
+rows of `camera vehicle frame x y w h`, with skipped frames filled in, and prints the seconds that tracking took. Export
+and warm-up are not counted. It needs `lap`.
 """
 
 import json
+import math
 import os
 import shutil
 import time
@@ -44,6 +45,7 @@ def track(
     weights: Annotated[Path, typer.Option()],
     openvino: bool = False,
     stride: int = 1,
+    imgsz: Annotated[int, typer.Option(help="Pixels on the longer side.")] = 640,
     device: str = "cpu",
 ) -> None:
     import torch
@@ -52,7 +54,7 @@ def track(
     for camera in load_site(scene / "cams.yaml").cameras:
         clip = probe_files((Path(camera.source),), None)
         assert clip.size
-        shape = [32 * -(-side * 20 // max(clip.size)) for side in clip.size[::-1]]  # 640 on the longer side
+        shape = [32 * math.ceil(side * imgsz / max(clip.size) / 32) for side in clip.size[::-1]]
         model = load_model(weights, shape, openvino)
         options = {"imgsz": shape, "classes": COCO_VEHICLES, "agnostic_nms": True, "device": device}
         model.track(np.zeros((*shape, 3), np.uint8), tracker="bytetrack.yaml", **options)
