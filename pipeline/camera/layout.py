@@ -3,6 +3,8 @@
 A layout is an overview of the whole view, then close-ups of the parts where vehicles are too small in it. Its merit is
 
     (vehicles that it is expected to find) / (pixels) ** THRIFT
+
+with `DEAR_THRIFT` for the pixels beyond those of the detector's own scale.
 """
 
 from itertools import product
@@ -23,6 +25,7 @@ Layout: TypeAlias = tuple[Pane, ...]
 # YOLO11n finds half the vehicles whose box has this side in its input, and 9 in 10 at twice that.
 HALF_FOUND_PIXELS, STEEPNESS = 19.0, 3.0
 THRIFT = 0.17  # twice the pixels must find an eighth more
+DEAR_THRIFT = 0.32  # or a quarter more
 FRAME_PIXELS = 50_000  # what decoding and tracking a frame cost, as pixels of the detector's
 MAX_PIXELS = 4_500_000  # a frame: a quarter of a second on one core
 WORTH_CHANGING = 1.02  # times the merit: a change costs a look at the whole picture, and perhaps a compilation
@@ -70,6 +73,7 @@ class _Forecast:
         self._across, self._down = bells[:, 0], bells[:, 1]
         suited = HALF_FOUND_PIXELS * (STEEPNESS / (2 * THRIFT) - 1) ** (1 / STEEPNESS)
         self._unseen_side = suited / Pane(view.window, view.input_size).scale
+        self._usual_cost = _cost((Pane(view.window, view.input_size),))
         self._found: dict[float, Array] = {}
 
     def at_scale(self, scale: float) -> Array:
@@ -89,7 +93,11 @@ class _Forecast:
         return found
 
     def merit(self, layout: Layout) -> float:
-        return float(self.found(layout).sum() / _cost(layout) ** THRIFT)
+        return float(self.found(layout).sum() / self.price(_cost(layout)))
+
+    def price(self, cost: int) -> float:
+        """What the vehicles found are divided by."""
+        return float(cost**THRIFT * max(cost / self._usual_cost, 1) ** (DEAR_THRIFT - THRIFT))
 
     def centre(self, corner: tuple[int, int], cells: tuple[int, int]) -> tuple[float, float]:
         """In pixels of the frame, of a block of cells."""
@@ -122,18 +130,18 @@ def _best_close_up(layout: Layout, forecast: _Forecast, view: View, detector: De
     )
     found, cost, (view_width, view_height) = forecast.found(layout), _cost(layout), extent(view.window)
     already = float(found.sum())
-    best, best_merit, scale = None, already / cost**THRIFT, MAX_ENLARGEMENT
+    best, best_merit, scale = None, already / forecast.price(cost), MAX_ENLARGEMENT
     while scale >= CLOSE_UP_STEP * layout[0].scale:
         sums = cv2.integral((forecast.at_scale(scale) - found).clip(min=0))
         for width, height in sizes:
             across, down = round(GRID * width / scale / view_width), round(GRID * height / scale / view_height)
             new_cost = cost + width * height + CALL_PIXELS
             fits = 0 < across <= GRID and 0 < down <= GRID and new_cost <= MAX_PIXELS
-            if not fits or (already + sums[-1, -1]) / new_cost**THRIFT <= best_merit:
+            if not fits or (already + sums[-1, -1]) / forecast.price(new_cost) <= best_merit:
                 continue
             gains = sums[down:, across:] - sums[:-down, across:] - sums[down:, :-across] + sums[:-down, :-across]
             _, gain, _, (column, row) = cv2.minMaxLoc(gains)
-            if (merit := (already + gain) / new_cost**THRIFT) > best_merit:
+            if (merit := (already + gain) / forecast.price(new_cost)) > best_merit:
                 centre = forecast.centre((column, row), (across, down))
                 best, best_merit = view.around(centre, (width, height), scale), merit
         scale /= CLOSE_UP_STEP

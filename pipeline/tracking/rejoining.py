@@ -12,7 +12,7 @@ import supervision as sv
 
 from pipeline.tracking import appearance
 from pipeline.tracking.motion import Array
-from pipeline.tracking.track import CONFIRMING_SIGHTINGS, Track
+from pipeline.tracking.track import CONFIRMING_CONFIDENCE, CONFIRMING_SIGHTINGS, Track
 from pipeline.values.updates import Observation
 
 LOST_SECONDS = 0.5  # unseen for this long, a track has not just missed a frame
@@ -69,10 +69,15 @@ def _could_follow(old: Track, new: Track) -> bool:
 
 
 def _is_unrivalled(old: Track, new: Track, lost: Sequence[Track], present: Sequence[Track]) -> bool:
-    """After a long gap, the two must look more like each other than either does like any other vehicle."""
+    """After a long gap, the two must look more like each other than either does like any other vehicle.
+
+    A track that had faded away is not taken up again: its vehicle has driven out of sight, and this is the next.
+    """
     born = new.observations[0].time
     if born - old.last_seen <= LONG_GAP_SECONDS or (old.parked and not new.moved):
         return True
+    if max(box.confidence for box in old.observations[-CONFIRMING_SIGHTINGS:]) < CONFIRMING_CONFIDENCE:
+        return False
     rivals = [(old, track) for track in present if track is not new]
     rivals += [(track, new) for track in lost if track is not old and track.last_seen < born]
     return all(_levels(old, new) <= RIVAL_SHARE * _levels(*pair) for pair in rivals)
