@@ -26,6 +26,7 @@ Layout: TypeAlias = tuple[Pane, ...]
 HALF_FOUND_PIXELS, STEEPNESS = 19.0, 3.0
 THRIFT = 0.17  # twice the pixels must find an eighth more
 DEAR_THRIFT = 0.32  # or a quarter more
+EXPLORING_SPOTS = 25  # with fewer, pixels also teach where the traffic is, so none are dear
 FRAME_PIXELS = 50_000  # what decoding and tracking a frame cost, as pixels of the detector's
 MAX_PIXELS = 4_500_000  # a frame: a quarter of a second on one core
 WORTH_CHANGING = 1.02  # times the merit: a change costs a look at the whole picture, and perhaps a compilation
@@ -73,7 +74,8 @@ class _Forecast:
         self._across, self._down = bells[:, 0], bells[:, 1]
         suited = HALF_FOUND_PIXELS * (STEEPNESS / (2 * THRIFT) - 1) ** (1 / STEEPNESS)
         self._unseen_side = suited / Pane(view.window, view.input_size).scale
-        self._usual_cost = _cost((Pane(view.window, view.input_size),))
+        usual_cost = _cost((Pane(view.window, view.input_size),))
+        self._dear_from = usual_cost if len(traffic) >= EXPLORING_SPOTS else np.inf
         self._found: dict[float, Array] = {}
 
     def at_scale(self, scale: float) -> Array:
@@ -97,7 +99,7 @@ class _Forecast:
 
     def price(self, cost: int) -> float:
         """What the vehicles found are divided by."""
-        return float(cost**THRIFT * max(cost / self._usual_cost, 1) ** (DEAR_THRIFT - THRIFT))
+        return float(cost**THRIFT * max(cost / self._dear_from, 1) ** (DEAR_THRIFT - THRIFT))
 
     def centre(self, corner: tuple[int, int], cells: tuple[int, int]) -> tuple[float, float]:
         """In pixels of the frame, of a block of cells."""

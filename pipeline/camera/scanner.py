@@ -106,7 +106,8 @@ class Scanner:
         gates = {gate.pane: gate for gate in self._gates}
         self._gates = [gates.get(pane) or MotionGate(pane, self._detector) for pane in self.scene.layout]
         pictures = self._pictures(frame, self._gates, self._converter)
-        afresh = self._stabiliser.see(pictures[0], frame.size, refreshed)
+        # A new pane has no earlier picture to fill the edge that sway uncovers, so later frames are held to this one.
+        afresh = self._stabiliser.see(pictures[0], frame.size, refreshed or tuple(gates) != self.scene.layout)
         sway = None if self._detector.runner.cuts else self._stabiliser.sway(frame.size)
         pictures = [gate.steadied(picture, sway) for gate, picture in zip(self._gates, pictures, strict=True)]
         layers = [gate.examine(each, self._haze, afresh) for gate, each in zip(self._gates, pictures, strict=True)]

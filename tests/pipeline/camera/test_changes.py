@@ -1,4 +1,5 @@
 from concurrent.futures import Future
+from unittest import mock
 
 import av
 import numpy as np
@@ -70,3 +71,19 @@ def test_a_long_plain_vehicle_is_followed_although_only_its_ends_change():
         image[100:150, 40 + 12 * step : 240 + 12 * step] = image[280:300, 600 - 10 * step : 630 - 10 * step] = 240
         pending = scanner.examine(Frame(av.VideoFrame.from_ndarray(image, "rgb24"), step + 1, step / 5))
         assert sorted(pending.vehicles().xyxy[:, 0]) == [40 + 12 * step, 600 - 10 * step]
+
+
+def test_the_place_that_a_vehicle_has_left_is_not_examined_again():
+    runner = BrightBoxes()
+    camera = Camera(id="a", source="a.mp4", detector_size=640)
+    scanner, lefts = Scanner(camera, Detector("boxes", ("car",), runner, tiles=True)), []
+    with mock.patch.object(runner, "submit", wraps=runner.submit) as submit:
+        for number, left in enumerate((None, 40, 280, 520, None), 1):
+            image = np.full((*SIZE[::-1], 3), 20, np.uint8)
+            image[300:330, 100:140] = 240  # parked
+            if left:
+                image[80:120, left : left + 40] = 240
+            frame = Frame(av.VideoFrame.from_ndarray(image, "rgb24"), number, number / 5)
+            lefts.append(sorted(scanner.examine(frame).vehicles().xyxy[:, 0].round().tolist()))
+    assert lefts == [[100], [40, 100], [100, 280], [100, 520], [100]]
+    assert submit.call_count == 4

@@ -79,3 +79,13 @@ def test_a_tracker_that_was_saved_without_swatches_carries_on():
     newer = {"aim": True, "steps": True, "tracks": {"__all__": {"swatches", "origin", "reported"}}}
     restored = adapter.validate_json(adapter.dump_json(tracker, exclude=newer))
     assert follow(lambda time: [car("red", 100 + 50 * time), BUS], steps(3, 6), restored) == [["bus"], ["red"]]
+
+
+@pytest.mark.parametrize(("last_confidence", "tracks"), [(0.7, 1), (0.15, 2)])
+def test_a_vehicle_that_faded_away_is_not_taken_for_the_next(last_confidence, tracks):
+    tracker, ended = Tracker(), []
+    for number, time in enumerate(steps(0, 8), 1):
+        found = detections([] if 4 < time < 5.5 else [car("white", 100 + 40 * time)])
+        found.confidence[:] = last_confidence if 3 < time < 5 else 0.7
+        ended += tracker.update(found, time, "clip", number, SIZE)[1]
+    assert sum(track.confirmed for track in ended + tracker.tracks) == tracks
