@@ -13,7 +13,7 @@ cameras:
 
   - id: gate
     source: recorder/gate           # segments named by time, such as 2026-03-02_08-00-00.mp4
-    examine_fps: 8                  # frames a second to look at (default 2.5 to 5); more for very fast vehicles
+    examine_fps: 8                  # frames a second to look at (by default 2.5 to 10, as the traffic needs)
     # detector_size: 1280           # pixels on the detector's longer side; by default learned from the traffic
 
   - id: north
