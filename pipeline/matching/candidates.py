@@ -10,10 +10,12 @@ import numpy as np
 from pipeline.matching.arrays import Ints, Mask
 from pipeline.matching.link_model import LinkModel
 from pipeline.matching.memory import Memory
+from pipeline.matching.streams import same_side
 from pipeline.matching.table import Trips, make_trips
 from pipeline.values.defaults import REJOIN_SECONDS
 
 BATCH_SECONDS = 30.0  # tracklets that start this close together share their searches
+SHORTEST_LOOP_SECONDS = 30.0  # round a block; a look-alike that comes by sooner is the next of its fleet
 SEEN_TOGETHER_SECONDS = 1.0  # between overlapping cameras, a shorter gap is for their geometry to judge
 
 
@@ -73,6 +75,10 @@ def could_drive(model: LinkModel, trips: Trips) -> Mask:
     returns = rows.camera[trips.earlier] == rows.camera[trips.later]
     too_soon = np.where(
         returns, trips.seconds <= 0, np.isin(trips.route, model.overlapping) & (trips.seconds < SEEN_TOGETHER_SECONDS)
+    )
+    same_way = returns & same_side(rows.heading[trips.earlier], rows.heading[trips.later])
+    too_soon |= (
+        same_way & (trips.seconds < SHORTEST_LOOP_SECONDS) & ~np.isin(trips.route, list(model.priors.declared_seconds))
     )
     has_left = rows.final[trips.earlier] | (trips.seconds < 0)
     travels = rows.departs[trips.earlier] & rows.arrives[trips.later] & has_left & ~too_soon

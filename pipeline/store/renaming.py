@@ -44,7 +44,7 @@ def rename_cameras(connection: sa.Connection, renamed: Mapping[str, str]) -> Non
         if pair.camera_id > pair.other_camera_id:  # they are kept in order of name, and this one is learned again
             connection.execute(sa.delete(s.overlaps).filter_by(**pair._asdict()))
     for error in connection.execute(sa.select(s.clock_errors)).all():
-        witnesses = [renamed.get(camera, camera) for camera in error.witnesses]
+        witnesses = sorted(renamed.get(camera, camera) for camera in error.witnesses)
         connection.execute(sa.update(s.clock_errors).filter_by(camera_id=error.camera_id).values(witnesses=witnesses))
     tracklets = rows_with(connection, sa.select(s.tracklets.c.id), s.tracklets.c.camera_id, renamed.values())
     assemble_vehicles(connection, [row.id for row in tracklets])

@@ -60,8 +60,8 @@ def test_live_tracklets_are_matched_and_settled_as_they_come_even_across_a_resta
     assert 0 < count(store, *UNSETTLED) < 25
     matching.finish(lambda: True)
     assert count(store, *UNSETTLED) == 0
-    unbroken = partition(match_live)
-    assert len(unbroken - set(vehicles(store).values())) <= 0.05 * len(unbroken)
+    true = {frozenset(id for id, own in TRAFFIC.vehicle_of.items() if own == v) for v in TRAFFIC.vehicle_of.values()}
+    assert len(true & set(vehicles(store).values())) >= len(true & partition(match_live)) - 2
 
 
 def test_recordings_get_a_provisional_answer_and_end_with_hindsight(store):

@@ -305,3 +305,12 @@ def test_a_box_that_is_cut_to_nothing_spoils_no_match():
     street.see(50, "b", 30, exit=sliver)
     street.see(51, "b", 35, entry=sliver._replace(x=0.2))
     assert street.journeys() == trips
+
+
+def test_a_look_alike_that_follows_within_seconds_has_not_driven_round_the_block():
+    street = Street()
+    for index in range(24):
+        street.see(index % 3, "a", 5 * index)
+    assert not any(
+        decision.accepted and decision.tracklet - decision.predecessor < 7 for decision in street.decide().values()
+    )

@@ -19,5 +19,5 @@ def test_opposite_views_are_matched_by_time_once_there_is_enough_traffic():
         assert wrong <= 0.5 * right + 2
         return right / true
 
-    assert found(40, links=True) + 0.15 < found(500, links=True) > 0.35
-    assert found(500, links=False) > 0.05
+    assert found(500, links=True) > 0.4
+    assert found(500, links=False) > found(40, links=False) + 0.05

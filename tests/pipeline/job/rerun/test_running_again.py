@@ -325,7 +325,7 @@ def test_a_renamed_camera_still_bears_witness_to_a_wrong_clock(tmp_path):
         with store.writing() as connection:
             connection.execute(sa.insert(s.clock_errors).values(("a", 5.0, "overlap", ["b", "c"])))
             rename_cameras(connection, {"a": "b", "b": "d"})
-    assert rows(tmp_path / "site.db", s.clock_errors) == [("b", 5.0, "overlap", ["d", "c"])]
+    assert rows(tmp_path / "site.db", s.clock_errors) == [("b", 5.0, "overlap", ["c", "d"])]
 
 
 def test_another_cameras_file_under_the_same_name_is_no_renaming(again, tmp_path):
