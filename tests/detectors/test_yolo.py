@@ -130,7 +130,7 @@ def test_a_checkpoint_saved_with_dill_loads_but_not_code_saved_with_it(tasks, tm
     model, path = untrained(tasks, "yolov8n"), tmp_path / "best.pt"
     checkpoint = {"model": model, "train_args": {"imgsz": SIDE}, "train_metrics": {"fitness": np.float64(0.5)}}
     torch.save(checkpoint, path, pickle_module=dill)
-    assert "dill._dill._load_type" in torch.serialization.get_unsafe_globals_in_checkpoint(path)
+    assert b"dill._dill\n_load_type" in path.read_bytes()
     scores = load_detector(path, "torch-cpu").submit(PICTURE).result()[:, 4:]
     np.testing.assert_allclose(scores, own_candidates(model)[:, [4 + n for n in VEHICLES]], atol=0.003)
     for code in (lambda: 1, types.FunctionType):
