@@ -69,6 +69,9 @@ def survey_clocks(
         elif traffic:
             traffics.setdefault(pair, traffic)
 
+    suspects = {camera for pair in found for camera in pair}  # the one that others agree with is not the wrong one
+    agreeing |= {pair for pair in apart if suspects & set(pair) and _overlap_in_step(*map(samples.__getitem__, pair))}
+
     priors = Priors(layout)
     suspected = [Discord(pair, HOUR * round(one.offset_seconds / HOUR), "overlap") for pair, one in found.items()]
     suspected += filter(None, (find_discord(traffic, priors) for traffic in traffics.values()))
@@ -109,7 +112,7 @@ def _agree_later(
             continue
         first, second = later.values()
         if discord.basis == "overlap":
-            agree = abs(first[0].start - second[0].start) < HOUR / 2 and bool(_overlap_despite(0, first, second))
+            agree = _overlap_in_step(first, second)
         else:
             agree = any(not find_discord(traffic, priors) for traffic in shared_traffic(later, [discord.cameras]))
         if agree:
@@ -139,6 +142,10 @@ def _seen_at_once(traffic: SharedTraffic, samples: Mapping[str, Sample]) -> bool
     if overlap and overlap.vehicles >= MAPPED_SHARE * len(traffic.delays):
         return True
     return bool(find_overlap(here, there, [float(np.median(traffic.delays))]))
+
+
+def _overlap_in_step(first: Sample, second: Sample) -> bool:
+    return abs(first[0].start - second[0].start) < HOUR / 2 and bool(_overlap_despite(0, first, second))
 
 
 def _overlap_despite(seconds: float, first: Sample, second: Sample) -> Overlap | None:

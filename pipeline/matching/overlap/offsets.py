@@ -18,7 +18,7 @@ BIN_SECONDS = 0.5
 LAGS = np.arange(3, 50)  # in bins: from the shortest headway, since less compares a vehicle with itself
 SPOTS, SPOT_SIZES = 32, 0.7  # places on the road at which traffic is sensed, and their radius
 PEAK_SECONDS = 3.0  # guesses nearer each other than this are one
-BY_RHYTHM, BY_ACTIVITY = 2, 1  # how many guesses each gives
+BY_RHYTHM, BY_ACTIVITY = 3, 1  # how many guesses each gives
 
 
 def likely_offsets(here: Paths, there: Paths) -> list[float]:

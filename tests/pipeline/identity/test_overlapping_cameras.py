@@ -12,6 +12,7 @@ from benchmarks.judging import journeys, match_afterwards
 from benchmarks.simulated_views import CORNERS, crossroads, film
 from pipeline import links
 from pipeline.config import Camera, Site
+from pipeline.identity import clock_survey
 from pipeline.identity.advice import matching_advice
 from pipeline.identity.online import OnlineMatching
 from pipeline.store import schema as s
@@ -133,3 +134,14 @@ def test_a_clock_that_has_been_set_since_is_not_held_against_its_later_footage(t
         assert matching_advice(store, CAMERAS) == []
     true = {frozenset(id + 9000 for id in ids) for ids in true_vehicles(right)}
     assert len(found & true) >= 0.9 * len(true)
+
+
+def test_of_two_cameras_an_hour_apart_the_one_that_no_other_agrees_with_is_blamed(tmp_path, monkeypatch):
+    search = clock_survey._hours_apart
+    monkeypatch.setattr(
+        clock_survey, "_hours_apart", lambda pair, *rest: search(pair, *rest) if "cam2" in pair else (None, None)
+    )
+    traffic = film(DRIVES, VIEWS, {"cam0": 3600})
+    with Store(tmp_path / "a.db", create=True) as store:
+        assert len(matched(store, traffic) & true_vehicles(traffic)) >= 0.9 * len(DRIVES)
+        assert matching_advice(store, CAMERAS)[0].startswith("The clock of camera cam0 ")
