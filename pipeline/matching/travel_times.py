@@ -54,7 +54,7 @@ class TravelTimes:
     parts: Floats
     """(trips, kernels): what each kernel adds to the density, per second."""
     agreeing: Floats
-    """(trips,): the weight of other trips that took about as long."""
+    """(trips,): the weight of other trips between the same two streams that took about as long."""
 
 
 def travel_times(model: LinkModel, trips: Trips, excluded: tuple[Ints, Ints]) -> TravelTimes:
@@ -90,10 +90,11 @@ def _from_all(model: LinkModel, trips: Trips, asked: Ints, excluded: Ints) -> tu
         return np.asarray(inside - of_own).clip(min=0)
 
     on_route = others_within(taught.route, trips.route)
-    within = OTHER_STREAMS * on_route + (1 - OTHER_STREAMS) * others_within(model.streams(taught), model.streams(trips))
+    on_streams = others_within(model.streams(taught), model.streams(trips))
+    within = OTHER_STREAMS * on_route + (1 - OTHER_STREAMS) * on_streams
     boxes = (within / (high - low))[:-2].reshape(len(OF_ALL_TRIPS), len(shares), -1)
     summed = np.einsum("kbt,b->kt", boxes, shares)
-    return np.stack([summed, np.broadcast_to(within[-1], summed.shape)]), on_route[-2]
+    return np.stack([summed, np.broadcast_to(within[-1], summed.shape)]), on_streams[-2]
 
 
 def _from_nearest(model: LinkModel, trips: Trips) -> Floats:

@@ -314,3 +314,10 @@ def test_a_look_alike_that_follows_within_seconds_has_not_driven_round_the_block
     assert not any(
         decision.accepted and decision.tracklet - decision.predecessor < 7 for decision in street.decide().values()
     )
+
+
+def test_a_look_alike_in_the_oncoming_lane_is_not_vouched_for_by_this_lanes_short_trips():
+    street = Street()
+    truth = street.drive(range(10), travel=1.5)
+    street.see(77, "a", 200, noise=0.1), street.see(77, "b", 203.6, way=(0.9, 0.1), noise=0.1)
+    assert street.journeys() == truth
