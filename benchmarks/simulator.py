@@ -50,7 +50,7 @@ class Scenario:
     fleet_share: float = 0.15
     """Of vehicles, those that cannot be told from the rest of their fleet."""
     noise: float = 1.0
-    """Scales how much a vehicle's look changes between sightings."""
+    """Scales how much a vehicle's look changes between tracklets."""
     clock_error_seconds: float = 2.0
     jam: Jam | None = None
 

@@ -15,7 +15,7 @@ def match_with_hindsight(
     batches: Callable[[], Iterable[Sequence[TrackletFeatures]]],
     history: Sequence[tuple[TrackletFeatures, Decision]] = (),
 ) -> Iterator[list[Decision]]:
-    """The settled decisions for a period, as they are made. `batches` gives its sightings in order of start.
+    """The settled decisions for a period, as they are made. `batches` gives its tracklets in order of start.
 
     It goes through the period twice: once to learn the links, and once more to use them from the start.
     """

@@ -27,9 +27,9 @@ def test_the_migrations_build_the_declared_schema(db_url):
         assert compare_metadata(context, s.metadata) == []
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", sorted({VERSIONS[-1], *(path.stem for path in RELEASED.glob("*.sql"))}))
 def test_a_database_of_each_released_schema_opens_with_its_contents(tmp_path, version):
-    """For a new schema, write its file with `python -m tests.pipeline.store.test_engine`. Never change an old one."""
+    """For a new schema, write its file with `python -m tests.pipeline.store.test_engine`. Released ones stay."""
     with closing(sqlite3.connect(tmp_path / "old.db")) as old:
         old.executescript((RELEASED / f"{version}.sql").read_text())
     with Store(tmp_path / "old.db") as store, store.reading() as connection:
