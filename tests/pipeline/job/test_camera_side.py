@@ -71,17 +71,23 @@ def test_the_best_crop_comes_from_an_undamaged_frame_if_there_is_one(tmp_path, e
 def test_memory_does_not_grow_with_the_length_of_a_run(tmp_path, embedder):
     """A frame is 180 kB, so keeping one for each vehicle would show as megabytes."""
     work, used, frames = workload(write_video(tmp_path / "a.mp4", 40, preset="ultrafast")), [], []
+
+    def frames_alive():
+        gc.collect()
+        return sum(type(each) is av.VideoFrame for each in gc.get_objects())
+
+    of_other_tests = frames_alive()
     tracemalloc.start()
     try:
         for update in follow_camera(work, box_detector(), embedder, threading.Event(), ahead=1):
             if update.tracklets and update.watermark > EPOCH + 8 + 26 * len(used):
-                gc.collect()
+                frames.append(frames_alive() - of_other_tests)
                 used.append(tracemalloc.get_traced_memory()[0])
-                frames.append(sum(type(each) is av.VideoFrame for each in gc.get_objects()))
     finally:
         tracemalloc.stop()
     assert used[1] - used[0] < 1_000_000
-    assert max(frames) < 20
+    assert frames[1] - frames[0] < 8  # thirteen vehicles pass in between
+    assert max(frames) < 30
 
 
 class Breaking(BrightBoxes):
