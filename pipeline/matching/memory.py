@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from pipeline.matching.arrays import NOBODY, Floats, Ints, find, unit
-from pipeline.matching.table import DECIDED, Lessons, Rows, make_rows, make_trips
+from pipeline.matching.table import DECIDED, LIKELY, Lessons, Rows, make_rows, make_trips
 from pipeline.matching.values import Fusion, TrackletFeatures
 from pipeline.matching.view_bias import ViewBias
 
@@ -94,6 +94,11 @@ class Memory:
         for id in released:
             del self._vectors[id]
         rows.has_vector = needed.copy()
+        # While a departure is kept, so is all that could say whether it has been seen again, as at a car park's exit.
+        answers = (rows.probability > LIKELY) & np.isin(rows.predecessor, rows.id[needed])
+        kept_from = np.full(self.cameras, np.inf)
+        np.minimum.at(kept_from, rows.camera[answers], rows.start[answers])
+        needed |= (rows.start >= kept_from[rows.camera]) & (rows.start <= now)
         nearest_first = np.lexsort((np.abs(rows.end - now), rows.camera))
         cameras = rows.camera[nearest_first]
         needed[nearest_first[np.arange(len(rows)) - cameras.searchsorted(cameras) < HISTORY]] = True

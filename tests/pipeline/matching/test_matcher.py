@@ -321,3 +321,16 @@ def test_a_look_alike_in_the_oncoming_lane_is_not_vouched_for_by_this_lanes_shor
     truth = street.drive(range(10), travel=1.5)
     street.see(77, "a", 200, noise=0.1), street.see(77, "b", 203.6, way=(0.9, 0.1), noise=0.1)
     assert street.journeys() == truth
+
+
+def test_a_vehicle_that_has_left_stays_gone_however_many_leave_after_it(monkeypatch):
+    monkeypatch.setattr("pipeline.matching.memory.HISTORY", 5)
+    monkeypatch.setattr("pipeline.matching.memory.COHORT", 5)
+    street = Street()
+    came, left = street.see(7, "a", 0, noise=0.1), street.see(7, "b", 100, noise=0.1)
+    for vehicle in range(30):
+        street.see(100 + vehicle, "a", 200 * vehicle + 10), street.see(100 + vehicle, "b", 200 * vehicle + 150)
+    twin = street.see(7, "b", 6100, noise=0.1)
+    decisions = street.decide(replace(PLAIN, links={("a", "b"): (60, 20_000)}), match_live)
+    assert (decisions[left].predecessor, decisions[left].accepted) == (came, True)
+    assert decisions[twin].predecessor != came
