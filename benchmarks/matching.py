@@ -112,9 +112,9 @@ def report(name: str, traffic: Traffic, decisions: Sequence[Decision]) -> None:
 
 def stays() -> None:
     print("A car park with 300 vehicles inside, over a day, matched live")
-    traffic = car_park(seed=SEEDS[0])
-    for name, layout in (("with a link", car_park_layout(traffic)), ("without", traffic.layout())):
-        decisions = match_live(traffic.tracklets, layout)
+    for name, seed in (("crops of about 50 and 80 pixels", 0), ("of about 50 and 25", 1)):
+        traffic = car_park(seed=seed)
+        decisions = match_live(traffic.tracklets, car_park_layout(traffic))
         report(name, traffic, decisions)
         calibration([(traffic, decisions)])
 
