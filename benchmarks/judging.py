@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, eye_array, hstack
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from benchmarks.simulator import Traffic
+from pipeline.identity.hindsight import TRACKLETS_AT_ONCE
 from pipeline.matching.chains import Constraints, build_chains
 from pipeline.matching.hindsight import match_with_hindsight
 from pipeline.matching.matcher import Matcher, hindsight_pace
@@ -17,6 +18,7 @@ from pipeline.matching.priors import HORIZON_SECONDS
 from pipeline.matching.solving import Parts
 from pipeline.matching.spans import TrackletSpan
 from pipeline.matching.values import Decision, Layout, TrackletFeatures
+from pipeline.store.rows import chunks
 from pipeline.values.defaults import DEFAULT_MIN_PROBABILITY
 
 
@@ -33,7 +35,7 @@ def match_afterwards(
     """The decisions of a rematch."""
     batches = match_with_hindsight(
         Matcher(layout, DEFAULT_MIN_PROBABILITY, hindsight_pace(len(layout.locations)), parts=parts),
-        lambda: [sorted(tracklets, key=lambda s: s.start)],
+        lambda: chunks(sorted(tracklets, key=lambda s: s.start), TRACKLETS_AT_ONCE),
     )
     return [decision for batch in batches for decision in batch]
 

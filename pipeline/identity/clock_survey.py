@@ -25,8 +25,8 @@ MAPPED_SHARE = 0.7  # of the vehicles that two cameras saw at once, which one ma
 LOOKED_AGAIN = 0.4, 0.8  # of the way through the rest of the period, before a clock is called wrong for all of it
 
 Sample: TypeAlias = list[TrackletFeatures]
-Sampler: TypeAlias = Callable[[str, float | None], Sample]
-"""A camera's first traffic from a Unix time on."""
+Sampler: TypeAlias = Callable[[str, float | None, float | None], Sample]
+"""A camera's first traffic between two Unix times."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,11 @@ def survey_clocks(
 ) -> ClockSurvey:
     """From each camera's first traffic between two Unix times. Once `stopped`, the answer is incomplete."""
 
-    def sample(camera: str, since: float | None) -> Sample:
-        return [] if stopped() else load_sample(connection, model, camera, since, SAMPLE)
+    def sample(camera: str, since: float | None, until: float | None) -> Sample:
+        return [] if stopped() else load_sample(connection, model, camera, since, until, SAMPLE)
 
     since, until = period
-    samples = {camera: sample(camera, since) for camera in sorted(layout.locations)}
+    samples = {camera: sample(camera, since, None) for camera in sorted(layout.locations)}
     samples = {camera: some for camera, some in samples.items() if len(some) >= FEWEST}
     agreeing = {pair for pair, overlap in overlaps.items() if abs(overlap.offset_seconds) <= MAX_OFFSET_SECONDS}
     apart = [pair for pair in _pairs(list(samples), layout) if pair not in agreeing]
@@ -92,7 +92,7 @@ def _hours_apart(
     for seconds in _shifts(samples[first], samples[second]):
         begin = samples[first][0].start + seconds - MAX_OFFSET_SECONDS
         end = samples[first][-1].start + seconds + MAX_OFFSET_SECONDS
-        then = [tracklet for tracklet in sample(second, begin) if tracklet.start < end]
+        then = sample(second, begin, end)
         if len(then) < FEWEST:
             continue
         if overlap := _overlap_despite(seconds, samples[first], then):
@@ -107,7 +107,8 @@ def _agree_later(
     """Whether the period's later traffic clears the two clocks: it began with a jam, or a clock has been set since."""
     sampled_until = max(samples[camera][-1].end for camera in discord.cameras)
     for share in LOOKED_AGAIN if until > sampled_until else ():
-        later = {camera: sample(camera, sampled_until + share * (until - sampled_until)) for camera in discord.cameras}
+        since = sampled_until + share * (until - sampled_until)
+        later = {camera: sample(camera, since, None) for camera in discord.cameras}
         if min(map(len, later.values())) < FEWEST:
             continue
         first, second = later.values()

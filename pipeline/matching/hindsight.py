@@ -3,32 +3,46 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from pipeline.matching.matcher import Matcher
 from pipeline.matching.values import Decision, TrackletFeatures
 
 LONG_STAY_SECONDS = 300.0  # such a vehicle is also taken in as it arrives, while its predecessor is still remembered
 
+Batch: TypeAlias = Sequence[TrackletFeatures]
+
 
 def match_with_hindsight(
     matcher: Matcher,
-    batches: Callable[[], Iterable[Sequence[TrackletFeatures]]],
+    batches: Callable[[], Iterable[Batch]],
     history: Sequence[tuple[TrackletFeatures, Decision]] = (),
 ) -> Iterator[list[Decision]]:
     """The settled decisions for a period, as they are made. `batches` gives its tracklets in order of start.
 
-    It goes through the period twice: once to learn the links, and once more to use them from the start.
+    It first rehearses on the period's beginning, so that what that teaches is known from the start.
     """
-    for learning in (True, False):
-        matcher.rehearsing = learning
-        if not learning:
-            matcher.rewind()
-        matcher.recall(history)
-        for decisions in _sweep(matcher, batches()):
-            yield [decision for decision in decisions if decision.settled and not learning]
+    matcher.rehearsing = True
+    matcher.recall(history)
+    for _ in _sweep(matcher, _beginning(matcher, batches())):
+        yield []
+    matcher.rehearsing = False
+    matcher.rewind()
+    matcher.recall(history)
+    for decisions in _sweep(matcher, batches()):
+        yield [decision for decision in decisions if decision.settled]
 
 
-def _sweep(matcher: Matcher, batches: Iterable[Sequence[TrackletFeatures]]) -> Iterator[list[Decision]]:
+def _beginning(matcher: Matcher, batches: Iterable[Batch]) -> Iterator[Batch]:
+    count, began = 0, math.inf
+    for batch in filter(None, batches):
+        yield batch
+        count, began = count + len(batch), min(began, batch[0].start)
+        if matcher.has_rehearsed(count, batch[-1].start - began):
+            return
+
+
+def _sweep(matcher: Matcher, batches: Iterable[Batch]) -> Iterator[list[Decision]]:
     for batch in filter(None, batches):
         long_stays = [tracklet for tracklet in batch if tracklet.reported > tracklet.start + LONG_STAY_SECONDS]
         matcher.add([*batch, *(replace(s, end=s.start, reported=s.start, final=False) for s in long_stays)])

@@ -24,6 +24,7 @@ from pipeline.matching.turns import Turns
 from pipeline.matching.values import CameraPair, Decision, Layout, Overlap, TrackletFeatures
 
 LOOK_BACK_ROUNDS = 2
+REHEARSED = 150  # tracklets for each camera
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,16 @@ class Matcher:
         self._decisions: dict[int, Decision] = {}  # as last given, for the rows that have a vector
         self._waiting: list[tuple[float, bool, int, TrackletFeatures]] = []
         self._added = 0
-        self._rewound = False
+        self._rehearsed_until = -math.inf
 
     @property
     def overlaps(self) -> dict[CameraPair, Overlap]:
         """As believed now."""
         return dict(self._places.atlas.overlaps)
+
+    def has_rehearsed(self, tracklets: int, seconds: float) -> bool:
+        """Whether so much traffic, over so long, shows the site well enough."""
+        return tracklets > REHEARSED * self._priors.cameras and seconds > 2 * self._horizons.max()
 
     def add(self, tracklets: Iterable[TrackletFeatures]) -> None:
         """In any order. A later report of a tracklet replaces an earlier one."""
@@ -124,8 +129,8 @@ class Matcher:
     def rewind(self) -> None:
         """Go back to the beginning, keeping only what was learned."""
         self._memory.rewind()
-        self._places.rewind()
-        self._decisions, self.now, self._rewound = {}, -math.inf, True
+        self._places.rewind(self.now)
+        self._decisions, self.now, self._rehearsed_until = {}, -math.inf, self.now
 
     def _step(self, arrivals: list[TrackletFeatures], last: bool) -> dict[int, Decision]:
         """Take in one tick's reports, fuse within places, decide between places, and forget."""
@@ -198,13 +203,13 @@ class Matcher:
         """
         rows = self._memory.rows
         self._horizons = self._learn().horizons()
-        if self._rewound:
+        if self.now <= self._rehearsed_until:
             return []
         routes = self._links.search(self._memory, cameras, self._horizons, self._place_numbers())
         if not self.rehearsing:  # a rehearsal's links must serve the whole period, and not only its end
             self._links.drop_unconfirmed()
         unmatched = np.isin(rows.camera, cameras) & rows.arrives & rows.has_vector & ~rows.claims & ~rows.undecided
-        if not routes and self.rehearsing:
+        if not routes and self._pace.rounds > LOOK_BACK_ROUNDS:  # then it has learned enough already
             return []
         self._reopen(unmatched & np.isin(rows.camera, np.array(routes, int) % self._priors.cameras))
         undecided = rows.undecided.copy()

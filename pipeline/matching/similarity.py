@@ -16,7 +16,7 @@ SAME_SIDE, SAME_VIEW = 2, 4  # what a stranger counts more that was seen from th
 BANDWIDTH = 0.18  # of the cosine, for one stranger; by Silverman's rule it falls with their number's fifth root
 # Picking one of hundreds, as in a car park, takes a surer likeness, and a larger cohort is used where it costs little.
 COMPARISONS, LARGEST_COHORT = 100_000, 1024
-TRIPS_AT_ONCE = 2048
+TRIPS_AT_ONCE = 192  # so that their arrays stay in the processor's cache
 
 
 def compare(memory: Memory, earlier: Ints, later: Ints) -> Trips:
@@ -29,18 +29,19 @@ def compare(memory: Memory, earlier: Ints, later: Ints) -> Trips:
     paired = np.unique(np.concatenate([earlier, later]))
     vectors, journeys = memory.vectors(paired), rows.journeys()
     to_cohort, alike = vectors @ memory.vectors(cohort).T, _view_weights(rows, paired, cohort)  # (paired, cohort)
+    same_journey = journeys[cohort] == journeys[paired, None]
+    came_before = same_journey & (rows.start[cohort] <= rows.end[paired, None])
+    comes_after = same_journey & (rows.end[cohort] >= rows.start[paired, None])
+    ends = paired.searchsorted(np.column_stack([earlier, later]))  # (trips, 2)
     for first in range(0, len(trips), TRIPS_AT_ONCE):
         part = slice(first, first + TRIPS_AT_ONCE)
-        a, b = earlier[part, None], later[part, None]
+        a, b = ends[part].T
         # The earlier one's past and the later one's future are no strangers. A rival stays among them.
-        came_before = (journeys[cohort] == journeys[a]) & (rows.start[cohort] <= rows.end[a])
-        comes_after = (journeys[cohort] == journeys[b]) & (rows.end[cohort] >= rows.start[b])
-        strangers = ~(came_before | comes_after)  # (trips, cohort)
-        own_a, own_b = paired.searchsorted(earlier[part]), paired.searchsorted(later[part])
-        cosines = np.einsum("ij,ij->i", vectors[own_a], vectors[own_b])
+        strangers = ~(came_before[a] | comes_after[b])  # (trips, cohort)
         # The earlier one is set beside strangers like the later one, and the later beside strangers like the earlier.
-        weights = np.hstack([strangers * alike[own_b], strangers * alike[own_a]]) / 2
-        mean, density = _among_strangers(cosines, np.hstack([to_cohort[own_a], to_cohort[own_b]]), weights)
+        weights = (strangers[:, None] * alike[ends[part, ::-1]] / 2).reshape(len(a), -1)
+        cosines = np.vecdot(vectors[a], vectors[b])
+        mean, density = _among_strangers(cosines, to_cohort[ends[part]].reshape(len(a), -1), weights)
         trips.similarity[part], trips.stranger_density[part] = (cosines - mean) / (1 - mean), density * (1 - mean)
     return trips
 
@@ -56,10 +57,8 @@ def _view_weights(rows: Rows, paired: Ints, cohort: Ints) -> Floats:
 def _among_strangers(cosines: Floats, others: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The mean of each row of `others` (trips, strangers), and their density at each of `cosines` (trips,)."""
     count = weights.sum(axis=1)
-    mean = np.einsum("ij,ij->i", others, weights) / (count + PRIOR_STRANGERS)
-    squares = np.einsum("ij,ij->i", (others - mean[:, None]) ** 2, weights)
+    mean = np.vecdot(others, weights) / (count + PRIOR_STRANGERS)
+    squares = np.vecdot((others - mean[:, None]) ** 2, weights)
     spread = np.sqrt((squares + PRIOR_STRANGERS * STRANGER_SPREAD**2) / (count + PRIOR_STRANGERS))
-    bumps = np.einsum(
-        "ij,ij->i", normal_pdf(others - cosines[:, None], BANDWIDTH * (others.shape[1] / 2 + 1) ** -0.2), weights
-    )
+    bumps = np.vecdot(normal_pdf(others - cosines[:, None], BANDWIDTH * (others.shape[1] / 2 + 1) ** -0.2), weights)
     return mean, (bumps + SMOOTH_STRANGERS * student_pdf(cosines - mean, spread)) / (count + SMOOTH_STRANGERS)

@@ -18,8 +18,9 @@ from pipeline.matching.table import Lessons, Rows, Trips
 from pipeline.matching.values import WORTH_KEEPING, Decision, shown_probability
 from pipeline.matching.view_bias import ViewBias
 
-STEADY = 0.1, 0.001  # relative and absolute: once a fresh search moves no probability more, the answer stands
 ROUNDS_PER_SEARCH = 3  # roads that were found in the meantime bring new candidates
+STEADY = 0.03  # if learning from a search's answer adds or removes no more of its matches, a new one would find little
+HOPELESS = 1e-4  # such a trip is not weighed again until the next search
 PROOF_TRIPS = 3.0  # other trips that must agree before an unlikely kind of trip is believed
 TAUGHT_BY, TAUGHT_BY_BEST = 0.02, 0.001  # probabilities: when many improbable trips agree, they grow into a link
 IMPOSSIBLE = -50.0  # log odds
@@ -56,14 +57,16 @@ class _Answer:
 def solve(memory: Memory, learn: Callable[[], LinkModel], policy: Policy, rounds: int) -> list[Decision]:
     """Set the predecessor of each undecided row, and return their decisions. `learn` reads the rows as they stand."""
     rows = memory.rows
-    for round_number in range(rounds):
+    for done in range(0, rounds, ROUNDS_PER_SEARCH):
         model = learn()
-        if searches := round_number % ROUNDS_PER_SEARCH == 0:
-            trips = _candidates(memory, model, policy)
-        answer = _weigh(Question(model, trips), policy.parts)
-        before = rows.probability[rows.undecided]
-        best = _remember(memory, answer)
-        if searches and np.allclose(rows.probability[rows.undecided], before, *STEADY):
+        answer = _weigh(Question(model, _candidates(memory, model, policy)), policy.parts)
+        best, at_first = _remember(memory, answer), rows.probability[rows.undecided]
+        for _ in range(min(ROUNDS_PER_SEARCH, rounds - done) - 1):
+            hopeful = answer.probability > HOPELESS
+            hopeful[best] = True
+            answer = _weigh(Question(learn(), answer.question.trips[hopeful]), policy.parts)
+            best = _remember(memory, answer)
+        if np.abs(rows.probability[rows.undecided] - at_first).sum() <= STEADY * at_first.sum():
             break
     return _decisions(rows, answer, best, policy.min_probability)
 
@@ -76,7 +79,8 @@ def _candidates(memory: Memory, model: LinkModel, policy: Policy) -> Trips:
         ids = zip(memory.rows.id[earlier].tolist(), memory.rows.id[later].tolist(), strict=True)
         allowed = np.array([frozenset(pair) not in policy.different for pair in ids], dtype=bool)
         earlier, later = earlier[allowed], later[allowed]
-    return compare(memory, earlier, later)
+    trips = compare(memory, earlier, later)
+    return trips[np.lexsort((trips.seconds, trips.route))]  # travel times are looked up several times faster in order
 
 
 def _weigh(question: Question, parts: Parts) -> _Answer:

@@ -1,6 +1,7 @@
 """Removing what a view adds to every vehicle's vector: the camera's tint and blur, and the side that it sees."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pipeline.matching.arrays import Floats, Ints, unit
 from pipeline.matching.streams import heading_bins
@@ -25,9 +26,8 @@ class _RunningMeans:
         self.counts[present] = np.minimum(
             self.counts[present] + added[:, None], np.maximum(self._memory, added[:, None])
         )
-        pulls = np.zeros((len(present), vectors.shape[1]), np.float32)
-        np.add.at(pulls, groups, vectors - self.means[keys])
-        self.means[present] += pulls / self.counts[present]
+        sums = csr_array((np.ones(len(keys), np.float32), (groups, np.arange(len(keys))))) @ vectors
+        self.means[present] += (sums - added[:, None] * self.means[present]) / self.counts[present]
 
     def step_towards(self, keys: Ints, start: Floats, doubt: float) -> Floats:
         """From broader means towards these keys', as far as their vehicles justify."""

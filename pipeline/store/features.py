@@ -12,7 +12,7 @@ from pipeline.matching.arrays import Floats
 from pipeline.matching.overlap.paths import road_path
 from pipeline.matching.values import Decision, Fusion, TrackletFeatures
 from pipeline.store import schema as s
-from pipeline.store.rows import Row, rows_with, unindexed
+from pipeline.store.rows import Row, chunks, plain_rows, rows_with, unindexed
 from pipeline.values.times import utc
 from pipeline.values.updates import Pose
 
@@ -26,12 +26,13 @@ def load_features(connection: sa.Connection, model: str, ids: Iterable[int]) -> 
 
 
 def load_sample(
-    connection: sa.Connection, model: str, camera: str, since: float | None, most: int
+    connection: sa.Connection, model: str, camera: str, since: float | None, until: float | None, most: int
 ) -> list[TrackletFeatures]:
-    """A camera's first moving tracklets from a time on, as far as they lie within one sitting."""
+    """A camera's first moving tracklets between two times, as far as they lie within one sitting."""
     t = s.tracklets.c
     query = _embedded(model).where(t.camera_id == camera, t.direction.is_not(None))
-    query = query.where(sa.true() if since is None else t.entered_at >= utc(since)).order_by(t.entered_at).limit(most)
+    query = query.where(sa.true() if since is None else t.entered_at >= utc(since))
+    query = query.where(sa.true() if until is None else t.entered_at < utc(until)).order_by(t.entered_at).limit(most)
     sample = [tracklet for tracklet in _features(connection, connection.execute(query).all()) if len(tracklet.path)]
     return [tracklet for tracklet in sample if tracklet.start < sample[0].start + SITTING_SECONDS]
 
@@ -121,7 +122,8 @@ def _by(model: str) -> sa.ColumnElement[bool]:
 def _features(connection: sa.Connection, rows: Sequence[Row]) -> list[TrackletFeatures]:
     query = sa.select(*s.boxes.c["tracklet_id", "seconds", "x", "y", "width", "height"])
     query = query.order_by(s.boxes.c.tracklet_id, s.boxes.c.position)
-    found = rows_with(connection, query, s.boxes.c.tracklet_id, [row.id for row in rows])
+    queries = (query.where(s.boxes.c.tracklet_id.in_(some)) for some in chunks(sorted(row.id for row in rows)))
+    found = chain.from_iterable(plain_rows(connection, one) for one in queries)
     boxes = np.fromiter(chain.from_iterable(found), float).reshape(-1, 6)
     points = road_path(boxes[:, 1], boxes[:, 2:])
     firsts, lasts = (boxes[:, 0].searchsorted([row.id for row in rows], side) for side in ("left", "right"))

@@ -30,12 +30,13 @@ class OverlapAtlas:
         self._layout = layout
         self._checks: dict[CameraPair, deque[tuple[float, bool]]] = defaultdict(lambda: deque(maxlen=CHECKED))
         self._earliest: dict[CameraPair, Overlap] = {}
-        self._worth_searching: set[CameraPair] | None = None
+        self._rehearsed_until = -math.inf
+        self._rehearsal_found: set[CameraPair] = set()
 
-    def rewound(self) -> "OverlapAtlas":
-        """For going through the same traffic again, with each mapping known from the start."""
+    def rewound(self, now: float) -> "OverlapAtlas":
+        """For going through the traffic until `now` again, with each mapping known from the start."""
         atlas = OverlapAtlas(self._layout, (self.overlaps | self._earliest).values())
-        atlas._worth_searching = set(atlas.overlaps)
+        atlas._rehearsed_until, atlas._rehearsal_found = now, set(atlas.overlaps)
         return atlas
 
     def places(self) -> list[list[Overlap]]:
@@ -78,10 +79,10 @@ class OverlapAtlas:
 
     def _was_rehearsed(self, pair: CameraPair, now: float) -> bool:
         """Whether an earlier pass over the same traffic found nothing here, or the mapping that is known now."""
-        if self._worth_searching is None:
+        if now > self._rehearsed_until:
             return False
         known = self.overlaps.get(pair)
-        return pair not in self._worth_searching or bool(known and known.learned_at > now - MAX_OFFSET_SECONDS)
+        return pair not in self._rehearsal_found or bool(known and known.learned_at > now - MAX_OFFSET_SECONDS)
 
     def _search(
         self, pair: CameraPair, recent: Mapping[str, Sequence[TrackletFeatures]], known: Overlap | None, any_clock: bool
