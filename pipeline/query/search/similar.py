@@ -13,11 +13,13 @@ import sqlalchemy as sa
 from pipeline.query.scope import Filters, Scope, read_scope
 from pipeline.query.search.index import open_index, to_vectors
 from pipeline.query.search.photograph import Sought, embed_photograph
+from pipeline.query.search.sides import Sides, passage_sides
 from pipeline.store import schema as s
 from pipeline.store.engine import Store
 from pipeline.store.features import embedded_otherwise
 from pipeline.store.rows import rows_with, unindexed
 from reid.errors import InputError
+from reid.runtime import Floats
 
 if TYPE_CHECKING:
     from pipeline.query.search.sketches import Sketches
@@ -35,7 +37,7 @@ class Lookalike:
 
     vehicle_id: int
     similarity: float
-    """The cosine between the two vectors. It ranks; it is no probability."""
+    """The cosine between its vector and that of the nearest side sought. It ranks; it is no probability."""
     vehicle_class: str
     colour: str | None
     tracklet_id: int
@@ -48,37 +50,42 @@ def find_similar(
 ) -> list[Lookalike]:
     """Most alike first. `like` is an image file, the result of `embed_photograph`, or a tracklet's id.
 
-    A tracklet's own vehicle is left out. The nearest are always returned, even if none is the same vehicle.
+    A tracklet is sought from every side that overlapping cameras saw, and its own vehicle is left out. The nearest are
+    always returned, even if none is the same vehicle.
     """
     if not 1 <= limit <= MAX_RESULTS:
         raise InputError(f"the limit must be from 1 to {MAX_RESULTS}, not {limit}")
     with store.reading() as connection:
         scope = read_scope(connection, filters)
-        if isinstance(like, int):
-            like, own_vehicle = _stored(connection, like)
-        else:
-            own_vehicle = 0
-    sought = like if isinstance(like, Sought) else embed_photograph(store, like)
-    with open_index(store, sought.model) as sketches, store.reading() as connection:
+    sides = _sides_of(store, like)
+    with open_index(store, sides.model) as sketches, store.reading() as connection:
         if not sketches:
             return []
-        _warn_of_other_models(connection, sought.model)
+        _warn_of_other_models(connection, sides.model)
         wanted = max(SHORTLIST, _PER_RESULT * limit)
         while True:
-            shortlist = _shortlist(connection, sketches, sought, scope, wanted)
-            found = _rank(connection, sought, shortlist, scope, own_vehicle, limit)
-            if len(found) == limit or len(shortlist) < wanted:
+            shortlists = [_shortlist(connection, sketches, vector, scope, wanted) for vector in sides.vectors]
+            found = _rank(connection, sides, sorted(set().union(*shortlists)), scope, limit)
+            if len(found) == limit or all(len(shortlist) < wanted for shortlist in shortlists):
                 return found
             wanted *= 4  # a few vehicles with many tracklets filled the shortlist
 
 
-def _shortlist(connection: sa.Connection, sketches: "Sketches", sought: Sought, scope: Scope, wanted: int) -> list[int]:
+def _sides_of(store: Store, like: int | str | Path | Sought) -> Sides:
+    if isinstance(like, int):
+        with store.reading() as connection:
+            return passage_sides(connection, like)
+    sought = like if isinstance(like, Sought) else embed_photograph(store, like)
+    return Sides(sought.vector[None], sought.model)
+
+
+def _shortlist(connection: sa.Connection, sketches: "Sketches", vector: Floats, scope: Scope, wanted: int) -> list[int]:
     """The nearest tracklets, of which about `wanted` or more pass the filters."""
 
     def enough(searched: float) -> int:
         return max(wanted, round(3 * math.sqrt(searched)))
 
-    nearest = sketches.nearest(sought.vector, enough(len(sketches)))
+    nearest = sketches.nearest(vector, enough(len(sketches)))
     source, conditions = _filtered(scope)
     if not conditions or len(nearest) < wanted:
         return nearest
@@ -86,9 +93,9 @@ def _shortlist(connection: sa.Connection, sketches: "Sketches", sought: Sought, 
     share = connection.execute(passing).scalar_one() / len(nearest)
     # Whichever reads fewer rows: looking further until enough pass, or listing all that pass.
     if share and (further := round(enough(share * len(sketches)) / share)) <= share * len(sketches):
-        return sketches.nearest(sought.vector, further)
+        return sketches.nearest(vector, further)
     allowed = connection.scalars(sa.select(s.tracklets.c.id).select_from(source).where(*conditions)).all()
-    return sketches.nearest(sought.vector, enough(len(allowed)), among=allowed)
+    return sketches.nearest(vector, enough(len(allowed)), among=allowed)
 
 
 def _filtered(scope: Scope) -> tuple[sa.FromClause, list[sa.ColumnElement[bool]]]:
@@ -103,25 +110,15 @@ def _among(ids: list[int]) -> sa.ColumnElement[bool]:
     return s.tracklets.c.id.op("IN", is_comparison=True)(sa.literal_column(f"({','.join(map(str, ids)) or 'NULL'})"))
 
 
-def _stored(connection: sa.Connection, tracklet: int) -> tuple[Sought, int]:
-    query = sa.select(*s.embeddings.c["model", "vector"], s.tracklets.c.vehicle_id).join(s.tracklets)
-    row = connection.execute(query.where(s.tracklets.c.id == tracklet)).first() if 0 < tracklet < 2**63 else None
-    if row is None:
-        raise InputError(f"there is no tracklet {tracklet}. A vehicle's trajectory lists the ids of its tracklets")
-    return Sought(to_vectors([row.vector])[0], row.model), row.vehicle_id
-
-
-def _rank(
-    connection: sa.Connection, sought: Sought, shortlist: list[int], scope: Scope, own_vehicle: int, limit: int
-) -> list[Lookalike]:
+def _rank(connection: sa.Connection, sides: Sides, shortlist: list[int], scope: Scope, limit: int) -> list[Lookalike]:
     v, t, e = s.vehicles.c, s.tracklets.c, s.embeddings.c
     source, conditions = _filtered(scope)
     query = sa.select(t.id, t.vehicle_id, e.vector).select_from(source.join(s.embeddings)).where(_among(shortlist))
-    query = query.where(unindexed(e.model == sought.model, t.vehicle_id != own_vehicle, *conditions))
+    query = query.where(unindexed(e.model == sides.model, t.vehicle_id != sides.vehicle, *conditions))
     if not (rows := connection.execute(query).all()):
         return []
     # Not `@`, which wakes a thread on every core for a millisecond's work, and on a busy machine waits for them.
-    similarities = np.einsum("ij,j", to_vectors([row[2] for row in rows]), sought.vector).clip(-1, 1)
+    similarities = np.einsum("ij,kj->ik", to_vectors([row[2] for row in rows]), sides.vectors).max(axis=1).clip(-1, 1)
     best: dict[int, tuple[int, float]] = {}
     for index in np.argsort(-similarities, kind="stable").tolist():
         best.setdefault(rows[index][1], (rows[index][0], round(float(similarities[index]), 4)))

@@ -4,6 +4,7 @@ import stat
 import numpy as np
 import pytest
 
+from pipeline.identity.corrections import correct_match
 from pipeline.job.retention import erase_vehicles
 from pipeline.query.search import index, similar
 from pipeline.query.search.index import forget_erased, index_folder, rebuild_index
@@ -54,6 +55,25 @@ def test_a_tracklet_finds_other_vehicles_each_once_by_their_nearest_tracklet(sto
     assert len({each.vehicle_id for each in found} - {ids[7]}) == 3
     with pytest.raises(InputError, match="no tracklet 999"):
         find_similar(store, 999)
+
+
+def test_a_tracklet_is_sought_from_every_side_of_its_passage_but_not_of_its_later_matches(store, short_shortlist):
+    traffic, _ = crowd(store)
+    front, flank, back, later = (look(seed) for seed in range(200, 204))
+    west = traffic.see("west", 100, 105, vector=front)
+    mid = traffic.see("mid", 101, 106, vector=flank)
+    east = traffic.see("east", 102, 107, vector=back)
+    traffic.fuse(mid, {west: 0.99})
+    traffic.fuse(east, {mid: 0.99, west: 0.1})
+    traffic.match(east, traffic.see("west", 300, 305, vector=later))
+    twins = [traffic.see("east", 900 + n, 900.5 + n, vector=side) for n, side in enumerate((front, flank, back, later))]
+
+    def same_as(tracklet):
+        return {found.vehicle_id for found in find_similar(store, tracklet, limit=4) if found.similarity > 0.99}
+
+    assert same_as(west) == same_as(east) == set(twins[:3])
+    correct_match(store, mid, east, same=False)
+    assert same_as(west) == set(twins[:2])
 
 
 def test_a_narrow_filter_finds_what_lies_far_outside_the_shortlist(store, short_shortlist):
