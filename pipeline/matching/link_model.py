@@ -22,6 +22,7 @@ LULL = 10.0  # times the median gap between arrivals: a longer one is a gap in t
 SLOWER, SLACK_SECONDS = 3.0, 30.0  # than the mean, and on top of that: the longest trip to expect on a route
 WEAK_SIMILARITY = 0.5  # of a vehicle to itself; below it, several strangers are often more alike
 COMMON_LIKENESS = 0.05  # as a density among strangers; a fortieth of a true match's
+RARE_SHARE = 0.3  # of a route's trips: if so many have a rarer likeness, the route is real, and the rest may be a fleet
 LONG_STAYS, LONGEST_STAY_SECONDS = 5, 86_400.0  # that must show a longer wait to be worthwhile; and its limit
 TYPICAL_DELAY_SECONDS = 30.0  # until a departure is seen again, where no trip has shown it
 
@@ -74,9 +75,9 @@ class LinkModel:
 
         Two signals with one cycle, or a fleet with a timetable, can make such a route out of nothing.
         """
-        routes, _, commonness = self.by_route(np.log(self.taught.stranger_density + 1e-9))
+        routes, _, rare = self.by_route(1.0 * (self.taught.stranger_density < COMMON_LIKENESS))
         vouched = [*self.priors.declared_seconds, *(link.route for link in self.found)]
-        return np.asarray(routes[(commonness > np.log(COMMON_LIKENESS)) & ~np.isin(routes, vouched)])
+        return np.asarray(routes[(rare < RARE_SHARE) & ~np.isin(routes, vouched)])
 
     def horizons(self) -> Floats:
         """(cameras,): how long a departure can still be matched. It grows where vehicles keep coming back late."""
