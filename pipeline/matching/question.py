@@ -12,6 +12,7 @@ from pipeline.matching.link_model import PRIOR_VEHICLES, LinkModel, others_like
 from pipeline.matching.table import Trips
 from pipeline.matching.travel_times import TravelTimes, travel_times
 
+PRIOR_TRIPS = 10.0  # on the whole site, until which its cameras are assumed to share as much traffic as is usual
 LEAST_SHARE = 0.03  # of vehicles that are new at a camera, or never seen again after it: cameras miss some
 
 
@@ -54,12 +55,18 @@ class Question:
         """The same, from the two streams' own traffic."""
         return self._unexplained(self.model.exit_stream, self.model.entry_stream)
 
+    @cached_property
+    def carrying_on(self) -> float:
+        """The site's trips, against those that the priors expect by now."""
+        model, rows = self.model, self.model.rows
+        expected = self._had_time @ model.priors.onward[rows.camera]
+        return float((model.weights.sum() + PRIOR_TRIPS) / (expected + PRIOR_TRIPS))
+
     def _unexplained(self, exits: Ints, entries: Ints) -> Floats:
         """`exits` and `entries` (rows,) say which departures, and which arrivals, are counted together."""
         model, trips, rows = self.model, self.trips, self.model.rows
         carried_on = self.trips_like(lambda some: exits[some.earlier])
-        judged = rows.departs & (rows.end < rows.start[rows.weighed].max(initial=-np.inf))
-        had_time = others_like(exits, judged * self._overdue, trips.earlier)  # one that has just left says nothing
+        had_time = others_like(exits, self._had_time, trips.earlier)
         onward = _share(carried_on, had_time, model.priors.onward[rows.camera[trips.earlier]])
         came, arrived = (
             others_like(entries, counted, trips.later) for counted in (model.explained, rows.arrives & rows.weighed)
@@ -67,6 +74,12 @@ class Question:
         explained = _share(came, arrived, model.priors.explained[rows.camera[trips.later]])
         unseen = 1 - onward.clip(max=1) * self._overdue[trips.earlier]
         return np.asarray(np.maximum(1 - explained, LEAST_SHARE) * np.maximum(unseen, LEAST_SHARE))
+
+    @cached_property
+    def _had_time(self) -> Floats:
+        """(rows,): how far each counts as a departure. One that has just left says nothing."""
+        rows = self.model.rows
+        return self._overdue * (rows.departs & (rows.end < rows.start[rows.weighed].max(initial=-np.inf)))
 
     @cached_property
     def _overdue(self) -> Floats:

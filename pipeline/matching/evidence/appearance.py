@@ -20,14 +20,15 @@ from pipeline.matching.streams import same_side
 from pipeline.matching.table import Rows, Trips
 
 # What is assumed of a vehicle's likeness to itself until matches outweigh it: from other sides, and from the same.
-SELF_SIMILARITY, SELF_SPREAD = np.array([0.4, 0.9]), np.array([0.27, 0.15])
+SELF_SIMILARITY, SELF_SPREAD = np.array([0.4, 0.9]), 0.15
+SITE_SPREAD = np.array([0.22, 0.0])  # of that likeness from one site and network to another, which widens the bell
 LEAST_SIMILARITY = np.array([0.0, 0.8])  # whatever matches say, since strangers can keep a timetable
 PRIOR_MATCHES = 5.0
 HALF_RELIABLE_QUALITY = 15.0  # pixels: crops this small keep half of a vehicle's likeness to itself
 LEAST_SPREAD = 0.05
 WIDE_SHARE = 0.15  # of true matches, whose likeness strays twice as far
 BAD_CROPS = 0.02  # the share of true matches that look like strangers: a blocked view, a box on the wrong vehicle
-MAYBE_BLIND, PRIOR_SIDES = 0.5, 20.0  # that other sides share no likeness at all; and as how many matches that counts
+MAYBE_BLIND, PRIOR_SIDES = 0.5, 7.0  # that other sides share no likeness at all; and as how many matches that counts
 PLAINLY_ALIKE = 0.7  # beyond this similarity, and a spread above the expected, more never counts against a pair
 RARER_THAN_SEEN = 8.0  # a look is never taken to be rarer than one in this many cohorts
 
@@ -81,8 +82,8 @@ def self_similarity(model: LinkModel, trips: Trips) -> tuple[Floats, Floats]:
         level = (group_fit + PRIOR_MATCHES * level) / (group_scale + PRIOR_MATCHES)
     expected = (np.maximum(level, LEAST_SIMILARITY[sides]) * reliability).clip(max=1)
     squares = totals(sides[past], weights * (taught.similarity - expected[past]) ** 2, sides)
-    prior = 2 * PRIOR_MATCHES
-    variance = (squares + prior * SELF_SPREAD[sides] ** 2) / (totals(sides[past], weights, sides) + prior)
+    matches, prior = totals(sides[past], weights, sides), 2 * PRIOR_MATCHES
+    variance = (squares + prior * SELF_SPREAD**2) / (matches + prior) + SITE_SPREAD[sides] ** 2 / (matches + 1)
     return expected[len(taught) :], np.sqrt(variance).clip(min=LEAST_SPREAD)[len(taught) :]
 
 

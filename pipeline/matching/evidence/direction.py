@@ -5,9 +5,12 @@ It corrects `route`, which knows only cameras:
     score = log(leaves_so * enters_so * unexplained by camera / unexplained by stream * turns_back)
 
 `leaves_so` is the stream's share of the route's departures, over its share of all the camera's; `enters_so` likewise.
-So what goes in at a junction is expected to come out. `turns_back` is low for a vehicle that goes straight back to the
-camera that it came from, unless others on the route have.
+So what goes in at a junction is expected to come out. A route with few trips borrows from the camera's other routes, and
+those from the whole site, whose cameras tend to be set up alike. `turns_back` is low for a vehicle that goes straight
+back to the camera that it came from, unless others on the route have.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,6 +20,7 @@ from pipeline.matching.question import Question
 from pipeline.matching.streams import HEADINGS
 from pipeline.matching.table import LIKELY, Trips
 
+PRIOR_TRIPS = 2.0  # that the wider estimate counts as
 PRIOR_STREAMS = 3  # that a camera is taken to have, each with one vehicle
 STOP_SECONDS = 60.0  # after so long in view, going back is no surprise
 U_TURNS, PRIOR_U_TURNS = 0.05, 3.0  # how likely one is against any other trip; and as how many that counts
@@ -24,18 +28,28 @@ U_TURNS, PRIOR_U_TURNS = 0.05, 3.0  # how likely one is against any other trip; 
 
 def score(question: Question) -> Floats:
     """As at the top."""
-    model, trips, rows = question.model, question.trips, question.model.rows
-    by_exit = question.trips_like(lambda some: model.streams(some) // HEADINGS)
-    by_entry = question.trips_like(lambda some: some.route * HEADINGS + model.entry_stream[some.later] % HEADINGS)
-
-    def preference(on_stream: Floats, streams: Ints, counted: Mask, own: Ints) -> Floats:
-        share = (others_like(streams, counted, own) + 1) / (others_like(rows.camera, counted, own) + PRIOR_STREAMS)
-        return np.asarray((on_stream / share + 1) / (question.on_route + 1))
-
-    leaves_so = preference(by_exit, model.exit_stream, rows.departs, trips.earlier)
-    enters_so = preference(by_entry, model.entry_stream, rows.arrives, trips.later)
+    model, rows = question.model, question.model.rows
+    leaves_so = _preference(question, model.exit_stream, rows.departs, lambda some: some.earlier)
+    enters_so = _preference(question, model.entry_stream, rows.arrives, lambda some: some.later)
     unexplained = question.unexplained_by_camera / question.unexplained_by_stream
     return np.asarray(np.log(leaves_so * enters_so * unexplained * _turns_back(question)))
+
+
+def _preference(question: Question, streams: Ints, counted: Mask, end: Callable[[Trips], Ints]) -> Floats:
+    """`leaves_so` or `enters_so`, for the rows that `end` picks from trips."""
+    cameras, own = question.model.rows.camera, end(question.trips)
+    heading = streams % HEADINGS
+    half = heading // (HEADINGS // 2)  # down the picture, or up it
+    half_share = (others_like(half, counted, own) + 1) / (counted.sum() + 1)
+    stream_share = (others_like(streams, counted, own) + 1) / (others_like(cameras, counted, own) + PRIOR_STREAMS)
+
+    def learned(group: Callable[[Trips], Ints], kind: Ints, share: Floats, prior: Floats | float) -> Floats:
+        of_its_kind = question.trips_like(lambda some: group(some) * HEADINGS + kind[end(some)])
+        return np.asarray((of_its_kind / share + PRIOR_TRIPS * prior) / (question.trips_like(group) + PRIOR_TRIPS))
+
+    on_site = learned(lambda some: np.zeros_like(some.route), half, half_share, 1)
+    at_camera = learned(lambda some: cameras[end(some)], heading, stream_share, on_site)
+    return learned(lambda some: some.route, heading, stream_share, at_camera)
 
 
 def _turns_back(question: Question) -> Floats:

@@ -4,6 +4,7 @@
     score = log(flow / (arrivals a second at the destination * unexplained))
 
 `flow` is the arrivals a second that this one departure leads to. A link that was found by its peak sets its floor.
+On a site whose cameras prove to share little traffic, undeclared roads are expected to have little too.
 """
 
 from collections import defaultdict
@@ -50,6 +51,7 @@ def score(question: Question) -> Floats:
     model, trips = question.model, question.trips
     prior_share, prior_density = model.priors.expectation(trips.route, trips.seconds)
     prior_share *= np.where(np.isin(trips.route, model.overlapping), RETURNS, 1)  # it would have left the place
+    prior_share *= np.where(np.isin(trips.route, list(model.priors.declared_seconds)), 1, question.carrying_on)
     chances = model.chances(trips)
     doubt = np.maximum(PRIOR_VEHICLES, OPEN_MIND * chances)
     taken = question.on_route * ~np.isin(trips.route, model.by_timing_alone())
