@@ -57,10 +57,10 @@ class Question:
 
     @cached_property
     def carrying_on(self) -> float:
-        """The site's trips, against those that the priors expect by now."""
+        """The site's trips, as a share of those that the priors expect by now."""
         model, rows = self.model, self.model.rows
         expected = self._had_time @ model.priors.onward[rows.camera]
-        return float((model.weights.sum() + PRIOR_TRIPS) / (expected + PRIOR_TRIPS))
+        return min(float((model.weights.sum() + PRIOR_TRIPS) / (expected + PRIOR_TRIPS)), 1)
 
     def _unexplained(self, exits: Ints, entries: Ints) -> Floats:
         """`exits` and `entries` (rows,) say which departures, and which arrivals, are counted together."""
@@ -79,7 +79,7 @@ class Question:
     def _had_time(self) -> Floats:
         """(rows,): how far each counts as a departure. One that has just left says nothing."""
         rows = self.model.rows
-        return self._overdue * (rows.departs & (rows.end < rows.start[rows.weighed].max(initial=-np.inf)))
+        return np.where(rows.departs & (rows.end < rows.start[rows.weighed].max(initial=-np.inf)), self._overdue, 0)
 
     @cached_property
     def _overdue(self) -> Floats:

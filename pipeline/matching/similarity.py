@@ -11,9 +11,11 @@ from pipeline.matching.memory import COHORT, Memory
 from pipeline.matching.table import Rows, Trips, make_trips
 
 STRANGER_SPREAD, PRIOR_STRANGERS = 0.25, 4.0  # of the cosine between strangers, until the cohort shows otherwise
-SMOOTH_STRANGERS = 60.0  # the smooth curve counts as this many, beside the cohort's own bumps
 SAME_SIDE, SAME_VIEW = 2, 4  # what a stranger counts more that was seen from the same side, and in the same camera too
-BANDWIDTH = 0.18  # of the cosine, for one stranger; by Silverman's rule it falls with their number's fifth root
+BANDWIDTH = 0.14  # of the cosine
+SMOOTH_STRANGERS = 110.0  # the smooth curve counts as this many, beside the cohort's own bumps
+# With so many strangers, both have halved. Matches are decided in the density's tail, which smoothing inflates.
+HALVING_STRANGERS = 100
 # Picking one of hundreds, as in a car park, takes a surer likeness, and a larger cohort is used where it costs little.
 COMPARISONS, LARGEST_COHORT = 100_000, 1024
 TRIPS_AT_ONCE = 192  # so that their arrays stay in the processor's cache
@@ -60,5 +62,7 @@ def _among_strangers(cosines: Floats, others: Floats, weights: Floats) -> tuple[
     mean = np.vecdot(others, weights) / (count + PRIOR_STRANGERS)
     squares = np.vecdot((others - mean[:, None]) ** 2, weights)
     spread = np.sqrt((squares + PRIOR_STRANGERS * STRANGER_SPREAD**2) / (count + PRIOR_STRANGERS))
-    bumps = np.vecdot(normal_pdf(others - cosines[:, None], BANDWIDTH * (others.shape[1] / 2 + 1) ** -0.2), weights)
-    return mean, (bumps + SMOOTH_STRANGERS * student_pdf(cosines - mean, spread)) / (count + SMOOTH_STRANGERS)
+    smoothing = 1 / (1 + others.shape[1] / 2 / HALVING_STRANGERS)
+    bumps = np.vecdot(normal_pdf(others - cosines[:, None], BANDWIDTH * smoothing), weights)
+    smooth = SMOOTH_STRANGERS * smoothing
+    return mean, (bumps + smooth * student_pdf(cosines - mean, spread)) / (count + smooth)

@@ -22,7 +22,7 @@ ROUNDS_PER_SEARCH = 3  # roads that were found in the meantime bring new candida
 STEADY = 0.03  # if learning from a search's answer adds or removes no more of its matches, a new one would find little
 HOPELESS = 1e-4  # such a trip is not weighed again until the next search
 PROOF_TRIPS = 3.0  # other trips that must agree before an unlikely kind of trip is believed
-TAUGHT_BY, TAUGHT_BY_BEST = 0.02, 0.001  # probabilities: when many improbable trips agree, they grow into a link
+TAUGHT_BY, TAUGHT_BY_BEST = 0.005, 0.001  # probabilities: when many improbable trips agree, they grow into a link
 IMPOSSIBLE = -50.0  # log odds
 
 

@@ -3,6 +3,7 @@
 import csv
 import shutil
 from collections import Counter, defaultdict
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -29,6 +30,18 @@ def marked_vehicles_followed(db, marks):
                 overlap = sv.box_iou_batch(sv.xywh_to_xyxy(mark[None, 2:6]), sv.xywh_to_xyxy(same_frame[:, 2:6]))[0]
                 found[mark[1]].append(same_frame[overlap.argmax(), 1] if overlap.max() > 0.3 else np.nan)
     return sum(first == second for first, second in found.values())
+
+
+def ids_on_marks(db, marks):
+    ids = defaultdict(Counter)
+    with pipeline.Store(db) as store, store.reading() as connection:
+        boxes = {camera: camera_rows(connection, camera) for camera in camera_ids(connection)}
+    for camera, vehicle, frame, x, y, length in map(str.split, marks):
+        rows = boxes[camera][boxes[camera][:, 0] == int(frame)]
+        away = np.linalg.norm(rows[:, 2:4] + rows[:, 4:6] / 2 - [float(x), float(y)], axis=1) / float(length)
+        if away.min(initial=1) < 0.4:
+            ids[camera, vehicle][rows[away.argmin(), 1]] += 1
+    return ids
 
 
 def test_dense_street_traffic_is_tracked(data, scene_db):
@@ -71,15 +84,10 @@ def test_only_the_cameras_that_overlap_are_found_to(scene_db):
 
 
 def test_a_roundabouts_vehicles_keep_one_id_through_four_views(data, scene_db):
+    marks = (data / "roundabout" / "marks.txt").read_text().splitlines()
     ids = defaultdict(Counter)
-    marks = [line.split() for line in (data / "roundabout" / "marks.txt").read_text().splitlines()]
-    with pipeline.Store(scene_db("roundabout")) as store, store.reading() as connection:
-        boxes = {camera: camera_rows(connection, camera) for camera in camera_ids(connection)}
-    for camera, vehicle, frame, x, y, length in marks:
-        rows = boxes[camera][boxes[camera][:, 0] == int(frame)]
-        away = np.linalg.norm(rows[:, 2:4] + rows[:, 4:6] / 2 - [float(x), float(y)], axis=1) / float(length)
-        if away.min(initial=1) < 0.4:
-            ids[vehicle][rows[away.argmin(), 1]] += 1
+    for (_, vehicle), found in ids_on_marks(scene_db("roundabout"), marks).items():
+        ids[vehicle] += found
     covered = sum(found.total() for found in ids.values())
     main = {
         found.most_common(1)[0][0]: found.most_common(1)[0][1]
@@ -87,6 +95,19 @@ def test_a_roundabouts_vehicles_keep_one_id_through_four_views(data, scene_db):
     }
     assert covered >= 0.72 * len(marks)
     assert sum(main.values()) >= 0.88 * covered
+
+
+def test_vehicles_are_followed_from_the_front_in_one_arm_to_the_back_in_another(data, tmp_path):
+    scene, db = data / "roundabout-arms", tmp_path / "arms.db"
+    pipeline.track(pipeline.load_site(scene / "cams-with-links.yaml", db=db, detector=data / "yolo11n.pt"))
+    ids = ids_on_marks(db, (scene / "marks.txt").read_text().splitlines())
+    joined = Counter(
+        first[1] == second[1]
+        for first, second in combinations(ids, 2)
+        if first[0] != second[0] and ids[first].most_common()[0][0] == ids[second].most_common()[0][0]
+    )
+    assert joined[True] >= 6
+    assert joined[False] <= joined[True] / 2 + 1
 
 
 def test_cameras_that_share_no_vehicle_are_hardly_ever_joined(scene_db):

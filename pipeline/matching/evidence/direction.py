@@ -5,9 +5,9 @@ It corrects `route`, which knows only cameras:
     score = log(leaves_so * enters_so * unexplained by camera / unexplained by stream * turns_back)
 
 `leaves_so` is the stream's share of the route's departures, over its share of all the camera's; `enters_so` likewise.
-So what goes in at a junction is expected to come out. A route with few trips borrows from the camera's other routes, and
-those from the whole site, whose cameras tend to be set up alike. `turns_back` is low for a vehicle that goes straight
-back to the camera that it came from, unless others on the route have.
+So what goes in at a junction is expected to come out. A route with few trips borrows from the camera's other routes,
+and those from the whole site, whose cameras tend to be set up alike. `turns_back` is low for a vehicle that goes
+straight back to the camera that it came from, unless others on the route have.
 """
 
 from collections.abc import Callable

@@ -334,3 +334,12 @@ def test_a_vehicle_that_has_left_stays_gone_however_many_leave_after_it(monkeypa
     decisions = street.decide(replace(PLAIN, links={("a", "b"): (60, 20_000)}), match_live)
     assert (decisions[left].predecessor, decisions[left].accepted) == (came, True)
     assert decisions[twin].predecessor != came
+
+
+def test_a_road_that_opens_after_the_rehearsal_is_found(monkeypatch):
+    monkeypatch.setattr("pipeline.matching.matcher.REHEARSED", 5)
+    monkeypatch.setattr("benchmarks.judging.TRACKLETS_AT_ONCE", 10)
+    street = Street()
+    early = street.drive(range(15), travel=20) + street.drive(range(15, 30), travel=20, begin=4000)
+    late = street.drive(range(100, 160), travel=400, destination="c", begin=6000)
+    assert street.journeys() == early + late
