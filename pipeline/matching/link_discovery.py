@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.matching.arrays import Floats, Ints, totals
+from pipeline.matching.arrays import NOBODY, Floats, Ints, find, totals
 from pipeline.matching.delay_peak import find_peak, likeness_ratios
 from pipeline.matching.memory import Memory
 from pipeline.matching.priors import Priors
 from pipeline.matching.streams import HEADINGS, find_streams, same_side
+from pipeline.matching.table import LIKELY, Rows
 
-FEWEST, MOST_ARRIVALS, MOST_DEPARTURES = 5, 160, 600  # tracklets of a stream
+FEWEST, MOST_ARRIVALS, MOST_DEPARTURES = 5, 240, 600  # tracklets of a stream
 ORIGINS = 4  # cameras that are tried at each of a camera's turns
 HEAD_START = 2  # tries, for an origin that is declared or near
-EXPLAINED = 0.9  # a tracklet with so probable a match is left out
-WELL_EXPLAINED = 0.3  # and so is a stream with this share of such tracklets: there, single trips show the rest
+SURE, WELL_EXPLAINED = 0.95, 0.3  # a stream with this share of so probable matches is left to single trips
 IN_VAIN = 5  # searches in a row, after which a link is dropped: over weeks, chance alone would fill the site with links
 
 
@@ -51,18 +51,20 @@ class LinkSearch:
         rows, count, new = memory.rows, memory.cameras, []
         exits = find_streams(rows.camera, rows.exit_heading, rows.departs, count)
         entries = find_streams(rows.camera, rows.entry_heading, rows.arrives, count)
-        explained = rows.probability > EXPLAINED
         arriving = rows.arrives & rows.has_vector
-        in_stream, explained_in_stream = (totals(entries, some, entries) for some in (arriving, arriving & explained))
-        arriving &= ~explained & (explained_in_stream < WELL_EXPLAINED * in_stream)
-        taken = np.isin(rows.id, rows.predecessor[explained & rows.claims])
-        leaving = rows.departs & rows.has_vector & rows.final & ~taken
+        in_stream, sure = (totals(entries, some, entries) for some in (arriving, arriving & (rows.probability > SURE)))
+        arriving &= sure < WELL_EXPLAINED * in_stream
+        leaving = rows.departs & rows.has_vector & rows.final
         busy = np.bincount(rows.camera[leaving], minlength=count) >= FEWEST
+        came_from, went_to = _likely_ends(rows)
         for here in destinations:
-            arrivals = _by_stream(np.flatnonzero(arriving & (rows.camera == here)), entries, MOST_ARRIVALS)
             apart = (places != places[here]) | (np.bincount(places)[places] == 1)
-            for origin in self._origins(here, np.flatnonzero(busy & apart)) if arrivals else ():
-                departures = _by_stream(np.flatnonzero(leaving & (rows.camera == origin)), exits, MOST_DEPARTURES)
+            came = np.flatnonzero(arriving & (rows.camera == here))
+            for origin in self._origins(here, np.flatnonzero(busy & apart)) if len(came) >= FEWEST else ():
+                # What other roads explain is left out, so that each link that is found makes the next one plainer.
+                left = np.flatnonzero(leaving & (rows.camera == origin))
+                departures = _by_stream(left[np.isin(went_to[left], (NOBODY, here))], exits, MOST_DEPARTURES)
+                arrivals = _by_stream(came[np.isin(came_from[came], (NOBODY, origin))], entries, MOST_ARRIVALS)
                 route = origin * count + here
                 self._tries[route] += 1
                 if links := list(self._links(memory, route, departures, arrivals, horizons[origin])):
@@ -106,6 +108,15 @@ class LinkSearch:
                     yield FoundLink(
                         route, _heading(exit_stream), _heading(entry_stream), share, peak.seconds, peak.spread
                     )
+
+
+def _likely_ends(rows: Rows) -> tuple[Ints, Ints]:
+    """(rows,): the cameras that each probably came from and went to, or NOBODY."""
+    earlier = find(rows.id, rows.predecessor)
+    later = np.flatnonzero((earlier != NOBODY) & (rows.probability > LIKELY) & ~rows.rejoins)
+    came_from, went_to = np.full((2, len(rows)), NOBODY)
+    came_from[later], went_to[earlier[later]] = rows.camera[earlier[later]], rows.camera[later]
+    return came_from, went_to
 
 
 def _is_among(link: FoundLink, exits: Iterable[int], entries: Iterable[int]) -> bool:
