@@ -4,6 +4,7 @@ The tracklets are simulated, with boxes, pictures and vectors of real size. Comm
 The Re-ID commands work on the exported crops. The page needs Chromium.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -35,16 +36,26 @@ from tests.servers import free_port, wait_for
 COMMANDS = (
     "pipeline.rematch",
     "pipeline.links",
+    "pipeline.lines --cameras cams.yaml",
     "pipeline.query vehicles",
     "pipeline.query vehicles --format json",
     "pipeline.query trajectory 1",
     "pipeline.query similar --tracklet 1",
     "pipeline.query flows --interval 15m",
     "pipeline.query counts --interval 15m",
+    "pipeline.query trips --origin cam001 --destination cam002",
+    "pipeline.query crossings --interval 15m",
+    "pipeline.query movements --interval 15m --by-class",
+    "pipeline.query stays --entry cam001-in --exit cam002-out",
+    "pipeline.query occupancy --entry cam001-in --exit cam002-out --interval 15m",
     "pipeline.correct different 1 2",
+    "pipeline.correct class 1 truck",
+    "pipeline.export --format report --out survey.xlsx",
     "pipeline.export --format aicity --out result.txt",
     "pipeline.export --format mot --out mot",
     "pipeline.export --format crops --out crops",
+)
+REID_COMMANDS = (
     "reid.benchmark --data crops",
     "reid.benchmark --data crops --ap trapezoid",  # the vectors are now cached, so this is the scoring alone
     "reid.benchmark --data crops --rerank",
@@ -60,15 +71,28 @@ ROUTES = (
     "tracklets/1/crops/0",
     "flows?interval=15m",
     "counts?interval=15m",
+    "trips?origin=cam001&destination=cam002",
+    "crossings?interval=15m",
+    "movements?interval=15m",
+    "stays?entry=cam001-in&exit=cam002-out",
+    "occupancy?entry=cam001-in&exit=cam002-out&interval=15m",
+    "report",
+    "lines?camera=cam001&tracks=2000",
+    "camera-pairs",
+    "corrections",
     "site",
     "review",
     "health",
     "events?after=0&follow=false",
 )
+LINES = {"in": [[0.3, 0], [0.3, 1]], "out": [[0.7, 0], [0.7, 1]]}  # in every camera
+POSTED = {"lines/preview": {"cameras": {"cam001": LINES}}}
 VIEWS = {
     "vehicles": ".card",
     "vehicles?open=1": ".stop",
     "flows": "tbody tr",
+    "movements": "tbody tr",
+    "stays?entry=cam001-in&exit=cam002-out": "tbody tr",
     "review": "main img",
     "cameras": "tbody tr",
 }
@@ -78,19 +102,25 @@ app = new_app()
 
 
 @app.command()
-def commands(seconds: Annotated[int, typer.Option(help="Of traffic past 20 cameras, in the smaller.")] = 1800) -> None:
-    small, large = (dict(_time_all(span)) for span in (seconds, 10 * seconds))
+def commands(
+    seconds: Annotated[int, typer.Option(help="Of traffic past 20 cameras, in the smaller.")] = 1800,
+    reid: Annotated[bool, typer.Option(help="Time the Re-ID commands too, which takes ten minutes.")] = False,
+) -> None:
+    chosen = [*COMMANDS, *(REID_COMMANDS if reid else ())]
+    small, large = (dict(_time_all(span, chosen)) for span in (seconds, 10 * seconds))
     for name in small:
-        print(f"{name:66} {small[name]:9.3f} {large[name]:9.3f} {large[name] / small[name]:6.1f}x")
+        print(f"{name:78} {small[name]:9.3f} {large[name]:9.3f} {large[name] / small[name]:6.1f}x")
 
 
-def _time_all(seconds: int) -> Iterator[tuple[str, float]]:
+def _time_all(seconds: int, chosen: list[str]) -> Iterator[tuple[str, float]]:
     with tempfile.TemporaryDirectory() as folder:
         yield "tracklets", _fill(Path(folder, "crosscam.db"), seconds)
-        yield from ((command, _time_command(command, folder)) for command in COMMANDS)
+        yield from ((command, _time_command(command, folder)) for command in chosen)
         with _serving(folder) as site:
             for route in ROUTES:
                 yield f"GET {route}", min(_time_request(f"{site}api/{route}") for _ in range(2))
+            for route, body in POSTED.items():
+                yield f"POST {route}", min(_time_request(f"{site}api/{route}", body) for _ in range(2))
             yield from _time_views(site)
         yield from ((command, _time_command(command, folder)) for command in ERASING)
 
@@ -103,6 +133,11 @@ def _fill(db: Path, seconds: int) -> int:
             updates = [as_update(widened(one, embedder.dimension), BOXES, _pictures(one)) for one in some]
             with store.writing() as connection:
                 save_updates(connection, updates, run, embedder.fingerprint)
+    cameras = [
+        {"id": id, "source": "none.mp4", "lines": {f"{id}-{name}": ends for name, ends in LINES.items()}}
+        for id in traffic.locations
+    ]
+    db.with_name("cams.yaml").write_text(json.dumps({"cameras": cameras}))
     return len(traffic.tracklets)
 
 
@@ -119,9 +154,9 @@ def _time_command(command: str, folder: str) -> float:
     return time.perf_counter() - began
 
 
-def _time_request(url: str) -> float:
-    began = time.perf_counter()
-    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {TOKEN}"})
+def _time_request(url: str, body: object = None) -> float:
+    began, headers = time.perf_counter(), {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
+    request = urllib.request.Request(url, json.dumps(body).encode() if body else None, headers)
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         response.read()
     return time.perf_counter() - began
