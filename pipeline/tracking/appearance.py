@@ -5,6 +5,7 @@ The figures were measured on labelled tracks in London, and hold for a hazy roun
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from pipeline.tracking.motion import Array
 from reid.runtime import Image
@@ -40,7 +41,7 @@ def swatches(image: Image, xyxy: Array) -> Array:
 
 def difference(first: Array, second: Array) -> Array:
     """(first, second): in levels, between two lists of swatches."""
-    return np.asarray(np.abs(first[:, None] - second).mean(axis=2))
+    return np.asarray(cdist(first, second, "cityblock") / LENGTH)
 
 
 def unlike_levels(parked: bool, seconds: float) -> float:

@@ -33,7 +33,9 @@ def boxes(states: Array) -> Array:
 
 def units(values: Array) -> Array:
     """The size of one box along each column of (N, 4) values."""
-    return np.hstack([np.exp(values[:, 2:]), np.ones((len(values), 2))])
+    unit = np.ones_like(values)
+    unit[:, :2] = np.exp(values[:, 2:])
+    return unit
 
 
 def start(measured: Array, speed: Array, speed_spread: Array) -> Array:
@@ -46,8 +48,9 @@ def predict(states: Array, seconds: Array) -> Array:
     """Each state, its own number of `seconds` later."""
     value, rate, value_var, rate_var, covariance = states.transpose(1, 0, 2)
     unit, dt = units(value), seconds[:, None]
+    speed = np.hypot(rate[:, 0] / unit[:, 0], rate[:, 1] / unit[:, 1])
     noise = (ACCELERATION * unit) ** 2
-    noise[:, :2] += (TURNING * np.linalg.norm(rate[:, :2] / unit[:, :2], axis=1, keepdims=True) * unit[:, :2]) ** 2
+    noise[:, :2] += (TURNING * speed[:, None] * unit[:, :2]) ** 2
     return np.stack(
         [
             value + np.clip(rate * dt, -1, 1),

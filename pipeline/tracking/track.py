@@ -1,5 +1,6 @@
 """One vehicle as the tracker knows it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -52,11 +53,13 @@ class Track:
 
     @property
     def confirmed(self) -> bool:
+        if self.established:
+            return True
         lasting = self.sightings > 1 and self.last_seen - self.observations[0].time >= LASTING_SECONDS
         needed = LASTING_CONFIDENCE if lasting else CONFIRMING_CONFIDENCE
         convincing = self.sightings >= CONFIRMING_SIGHTINGS and self.best_confidence >= needed
         glimpsed = self.moved and self.sightings == 2 and self.presence >= GLIMPSE_PRESENCE
-        return self.established or glimpsed or (convincing and (self.moved or self.presence >= STANDING_PRESENCE))
+        return glimpsed or (convincing and (self.moved or self.presence >= STANDING_PRESENCE))
 
     @property
     def last_seen(self) -> float:
@@ -90,13 +93,7 @@ class Track:
     def show(self, swatch: Array, clear: bool) -> None:
         """Note how it looks."""
         usual = self.swatches[1] if len(self.swatches) else swatch
-        self.swatches = np.array([swatch, (usual + CLEAR_RATE * clear * (swatch - usual)).round()])
-
-    def difference(self, swatches: Array) -> Array:
-        """In levels, between each of `swatches` and the nearer of its own."""
-        if not len(self.swatches) or not len(swatches):
-            return np.full(max(len(swatches), 1), appearance.UNKNOWN_LEVELS)
-        return np.asarray(appearance.difference(self.swatches, swatches).min(axis=0))
+        self.swatches = np.array([swatch, (usual + CLEAR_RATE * (swatch - usual)).round() if clear else usual])
 
     def absorb(self, later: "Track") -> None:
         """Carry on as the track that turned out to be the same vehicle."""
@@ -114,6 +111,16 @@ class Track:
 
         self.state[0, :2] = aim.carry(movement, self.state[0, :2])
         self.stopped, self.origin = carried(self.stopped), carried(self.origin or self.observations[0])
+
+
+def differences(tracks: Sequence[Track], swatches: Array) -> Array:
+    """(tracks, swatches): in levels, between each swatch and the nearer of each track's own two."""
+    levels = np.full((len(tracks), len(swatches)), appearance.UNKNOWN_LEVELS)
+    if len(swatches) and (known := [row for row, track in enumerate(tracks) if len(track.swatches)]):
+        own = np.concatenate([tracks[row].swatches for row in known])
+        latest_and_usual = appearance.difference(own, swatches)
+        levels[known] = np.minimum(latest_and_usual[::2], latest_and_usual[1::2])
+    return levels
 
 
 def _shift(before: Observation, after: Observation) -> float:

@@ -8,10 +8,11 @@ from scipy.optimize import linear_sum_assignment
 
 from pipeline.tracking import appearance, flow, motion
 from pipeline.tracking.aim import between, carry
+from pipeline.tracking.boxes import hidden, inside
 from pipeline.tracking.edges import turned_back
 from pipeline.tracking.motion import Array
 from pipeline.tracking.rejoining import LONG_GAP_SECONDS, LOST_SECONDS, reunions
-from pipeline.tracking.track import Track
+from pipeline.tracking.track import Track, differences
 from pipeline.values.serialising import SavedArray
 from pipeline.values.updates import Observation
 
@@ -66,7 +67,7 @@ class Tracker:
         if not self.tracks and not len(found):
             self.time = time
             return [], ended
-        xyxy = found.xyxy.astype(np.float64) / np.tile(size, 2)
+        xyxy = np.divide(found.xyxy, size * 2, dtype=np.float64)
         measured = motion.measure(xyxy)
         predicted = self._predict(time)
         swatches = np.asarray(found.data.get(appearance.KEY, np.zeros((len(found), appearance.LENGTH))))
@@ -82,18 +83,16 @@ class Tracker:
         self._age(predicted, xyxy, time)
 
         observations = [
-            Observation(time, clip, frame, x, y, width, height, confidence)
-            for (x, y, width, height), confidence in zip(
-                sv.xyxy_to_xywh(found.xyxy).tolist(), found.confidence.tolist(), strict=True
-            )
+            Observation(time, clip, frame, x, y, right - x, bottom - y, confidence)
+            for (x, y, right, bottom), confidence in zip(found.xyxy.tolist(), found.confidence.tolist(), strict=True)
         ]
-        new = _starters(xyxy, found.confidence, columns)
-        states = motion.start(measured[new], *flow.expected_speed(self.flow, measured[new]))
-        for index, state in zip(new, states, strict=True):
-            self.started += 1
-            self.tracks.append(Track(self.started, state, [], observations[index]))
-            seen.append((self.tracks[-1], int(index)))
-        clear = _hidden(xyxy, xyxy) < CLEAR
+        if len(new := _starters(xyxy, found.confidence, columns)):
+            states = motion.start(measured[new], *flow.expected_speed(self.flow, measured[new]))
+            for index, state in zip(new.tolist(), states, strict=True):
+                self.started += 1
+                self.tracks.append(Track(self.started, state, [], observations[index]))
+                seen.append((self.tracks[-1], index))
+        clear = hidden(xyxy, xyxy) < CLEAR
         for track, index in seen:
             track.observe(observations[index], str(found.data["class_name"][index]))
             track.show(swatches[index], clear[index])
@@ -127,7 +126,7 @@ class Tracker:
         """(tracks, boxes): the log odds, by its looks, that each box shows each track's vehicle."""
         if not self.tracks or not len(swatches):
             return np.zeros((len(self.tracks), len(swatches)))
-        levels = np.array([track.difference(swatches) for track in self.tracks])
+        levels = differences(self.tracks, swatches)
         seconds = np.array([time - track.last_seen for track in self.tracks])
         odds = appearance.log_odds(levels, seconds[:, None])
         # After a long gap, a parked vehicle takes only the box most like it. A moving one must be rejoined.
@@ -153,10 +152,10 @@ class Tracker:
 
     def _age(self, predicted: Array, xyxy: Array, time: float) -> None:
         expected = motion.boxes(predicted)
-        covered = sv.box_iou_batch(xyxy, expected, "IOS").max(axis=0, initial=0)
+        covered = inside(xyxy, expected).max(axis=0, initial=0)
         outside = np.abs(predicted[:, 0, :2] - 0.5).max(axis=1) > 0.5
-        behind = _hidden(expected, xyxy) > BEHIND
-        for track, cover, gone, hid in zip(self.tracks, covered, outside, behind, strict=True):
+        behind = hidden(expected, xyxy) > BEHIND
+        for track, cover, gone, hid in zip(self.tracks, covered.tolist(), outside.tolist(), behind.tolist(), strict=True):
             if gone:
                 track.unseen_seconds = np.inf
                 continue
@@ -164,13 +163,6 @@ class Tracker:
             if not (cover > COVERED if track.parked else passing):
                 track.unseen_seconds += min(time - self.time, LONGEST_STEP_SECONDS)
                 track.looks += 1
-
-
-def _hidden(xyxy: Array, others: Array) -> Array:
-    """The largest share of each box that one of `others` is in front of. On a road, what ends lower is nearer."""
-    low, high = np.maximum(xyxy[:, None, :2], others[:, :2]), np.minimum(xyxy[:, None, 2:], others[:, 2:])
-    shared = (high - low).clip(min=0).prod(axis=2) * (others[:, 3] > xyxy[:, None, 3])
-    return np.asarray(shared.max(axis=1, initial=0) / (xyxy[:, 2:] - xyxy[:, :2]).prod(axis=1))
 
 
 def _doubt(track: Track) -> float:
@@ -185,5 +177,6 @@ def _patience(track: Track) -> float:
 
 def _starters(xyxy: Array, confidence: Array, taken: Array) -> Array:
     """The indices of boxes that begin a track."""
-    inside = sv.box_iou_batch(xyxy, xyxy, "IOS") > PART_OF
-    return np.setdiff1d(np.flatnonzero(~(inside & (confidence[None] > confidence[:, None])).any(axis=1)), taken)
+    is_spare = ~((inside(xyxy, xyxy) > PART_OF) & (confidence[None] > confidence[:, None])).any(axis=1)
+    is_spare[taken] = False
+    return np.flatnonzero(is_spare)
