@@ -29,6 +29,9 @@ END_SECONDS, END_BOXES = 1.5, 30  # of a track, at most, over which its speed an
 NOISE = 0.3, 0.5, 0.25
 DRIFT = 0.2, 0.3, 0.08  # is added for each second of the gap
 PACE_DRIFT = 0.2, 0.2, 0.0  # and this for each vehicle size covered in it
+# However well their courses meet, the way from the last box to the first must have been driven in the gap: at most
+# this many times as fast as either, give or take this many vehicle sizes for boxes that show only a part.
+HASTE, LEAP_SIZES = 1.5, 1.5
 STRANGER_DENSITY = -7.0  # log density of the place, speed and size with which another vehicle would turn up
 
 
@@ -110,6 +113,9 @@ def _log_odds(old: Track, new: Track, levels: float) -> float:
     if standing:  # it is expected where it stood, however long ago that was
         gap, before, after = 0, before._replace(speed=0), after._replace(speed=0)
     size, speed = math.prod(before.size + after.size) ** (1 / 4), (before.speed + after.speed) / 2
+    leap = abs(_centre(new.observations[0]) - _centre(old.observations[-1]))
+    if not standing and leap > LEAP_SIZES * size + HASTE * max(abs(before.speed), abs(after.speed)) * gap:
+        return -np.inf
     errors = (
         abs(after.centre - before.centre - speed * (after.time - before.time)) / size,
         abs(after.speed - before.speed) / size,
@@ -126,11 +132,15 @@ def _end(observations: Sequence[Observation]) -> _End:
     """Of the latest boxes. Medians, which a box or two that show half a vehicle do not move."""
     boxes = [box for box in observations[-END_BOXES:] if box.time >= observations[-1].time - END_SECONDS]
     time = fmean(box.time for box in boxes)
-    times = [box.time - time for box in boxes]
-    x, x_speed = _line(times, [box.x + box.width / 2 for box in boxes])
-    y, y_speed = _line(times, [box.y + box.height / 2 for box in boxes])
+    times, centres = [box.time - time for box in boxes], [_centre(box) for box in boxes]
+    x, x_speed = _line(times, [centre.real for centre in centres])
+    y, y_speed = _line(times, [centre.imag for centre in centres])
     size = median(box.width for box in boxes), median(box.height for box in boxes)
     return _End(time, complex(x, y), complex(x_speed, y_speed), size)
+
+
+def _centre(box: Observation) -> complex:
+    return complex(box.x + box.width / 2, box.y + box.height / 2)
 
 
 def _line(times: Sequence[float], places: Sequence[float]) -> tuple[float, float]:

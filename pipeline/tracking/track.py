@@ -18,6 +18,7 @@ GLIMPSE_PRESENCE = 0.5  # two boxes of this mean confidence will do for a vehicl
 STANDING_PRESENCE = 0.22  # mean confidence, a miss counting as none: signs and road markings stand still too
 ESTABLISHED_SECONDS = 10.0  # a vehicle that is believed at this age stays believed, since it is about to be reported
 MOVED_SIZES = 0.4  # from where it was first seen; twice what a standing vehicle's box wobbles
+NEARING_SIZES, NEARING_RATIO = 0.25, 1.5  # less will do if its width and its height have both changed by this ratio
 STILL_SIZES = 0.2  # a box that stays within this many sizes of where it stopped is standing still
 PARKED_AFTER_SECONDS = 1.5
 CLEAR_RATE = 0.3  # the share of the usual swatch that each clear view replaces
@@ -82,7 +83,7 @@ class Track:
         elif len(self.observations) > 1 and self.observations[-2].time > stopped.time + THIN_AFTER_SECONDS:
             self.observations.pop()
         self.observations.append(seen)
-        self.moved = self.moved or _shift(self.origin or self.observations[0], seen) > MOVED_SIZES
+        self.moved = self.moved or _has_moved(self.origin or self.observations[0], seen)
         self.votes[vehicle_class] = self.votes.get(vehicle_class, 0) + seen.confidence
         self.sightings += 1
         self.best_confidence = max(self.best_confidence, seen.confidence)
@@ -121,6 +122,13 @@ def differences(tracks: Sequence[Track], swatches: Array) -> Array:
         latest_and_usual = appearance.difference(own, swatches)
         levels[known] = np.minimum(latest_and_usual[::2], latest_and_usual[1::2])
     return levels
+
+
+def _has_moved(before: Observation, after: Observation) -> bool:
+    """A vehicle that drives straight at the camera, or away from it, changes its size more than its place."""
+    ratios = after.width / before.width, after.height / before.height
+    is_nearing = min(ratios) > NEARING_RATIO or max(ratios) < 1 / NEARING_RATIO
+    return _shift(before, after) > (NEARING_SIZES if is_nearing else MOVED_SIZES)
 
 
 def _shift(before: Observation, after: Observation) -> float:

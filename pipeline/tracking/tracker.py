@@ -155,7 +155,7 @@ class Tracker:
         covered = inside(xyxy, expected).max(axis=0, initial=0)
         outside = np.abs(predicted[:, 0, :2] - 0.5).max(axis=1) > 0.5
         behind = hidden(expected, xyxy) > BEHIND
-        for track, cover, gone, hid in zip(self.tracks, covered.tolist(), outside.tolist(), behind.tolist(), strict=True):
+        for track, cover, gone, hid in zip(self.tracks, covered, outside, behind, strict=True):
             if gone:
                 track.unseen_seconds = np.inf
                 continue
@@ -177,6 +177,7 @@ def _patience(track: Track) -> float:
 
 def _starters(xyxy: Array, confidence: Array, taken: Array) -> Array:
     """The indices of boxes that begin a track."""
-    is_spare = ~((inside(xyxy, xyxy) > PART_OF) & (confidence[None] > confidence[:, None])).any(axis=1)
-    is_spare[taken] = False
-    return np.flatnonzero(is_spare)
+    is_part = (inside(xyxy, xyxy) > PART_OF) & (confidence[None] > confidence[:, None])
+    starts = np.asarray(~is_part.any(axis=1))
+    starts[taken] = False
+    return np.flatnonzero(starts)

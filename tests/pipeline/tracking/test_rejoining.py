@@ -89,3 +89,22 @@ def test_a_vehicle_that_faded_away_is_not_taken_for_the_next(last_confidence, tr
         found.confidence[:] = last_confidence if 3 < time < 5 else 0.7
         ended += tracker.update(found, time, "clip", number, SIZE)[1]
     assert sum(track.confirmed for track in ended + tracker.tracks) == tracks
+
+
+def test_a_car_that_drives_out_of_sight_is_not_taken_for_one_that_waits_further_on():
+    def scene(time):  # their mean speed would cover the way between them, but not in the moment that neither is seen
+        if time < 2:
+            return [car("white", 100 + 100 * time)]
+        return [car("white", 460 + 100 * max(time - 2.8, 0))] if time > 2.1 else []
+
+    assert follow(scene, steps(0, 6)) == [["white"], ["white"]]
+
+
+@pytest.mark.parametrize(("growth", "has_moved"), [(1.0, True), (0.0, False)])
+def test_a_bus_that_drives_straight_at_the_camera_has_moved(growth, has_moved):
+    tracker = Tracker()
+    for number, time in enumerate(steps(0, 6), 1):
+        side, top = 100 * (1 + growth * time / 6), 200 + 45 * time / 6 * (1 + growth) / 2
+        box = 600 - side / 2, top, 600 + side / 2, top + side
+        tracker.update(detections([("bus", box)]), time, "clip", number, SIZE)
+    assert [track.moved for track in tracker.tracks] == [has_moved]
