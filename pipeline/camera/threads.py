@@ -1,11 +1,13 @@
 """Running a group of cameras side by side in this process."""
 
+import gc
 import math
 import queue
 import sys
 import threading
 import time
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
@@ -48,14 +50,16 @@ class Threads:
         sizes = {(a.camera, stretch.clip.size) for a in workloads for stretch in a.stretches or () if stretch.clip.size}
         sizes |= {(a.camera, LIKELY_SIZE) for a in workloads if a.stretches is None}
         views = [View(camera, self._detector, size) for camera, size in sizes]
-        for width, height in {size for view in views for size in (view.input_size, *view.tile_sizes)}:
-            self._detector.runner.warm_up(height, width)
+        inputs = {size for view in views for size in (view.input_size, *view.tile_sizes)}
+        with ThreadPoolExecutor(core_count()) as pool:
+            list(pool.map(lambda size: self._detector.runner.warm_up(*size[::-1]), inputs))
 
     def follow(self, stop: threading.Event) -> Generator[list[Update]]:
         """Whatever updates are waiting, perhaps none, until every camera has ended. A slow reader slows them."""
         counted, released = self._busy_seconds(), time.monotonic()
         with (
             _one_thread_each(),
+            _libraries_uncollected(),
             closing(_follow_cameras(self._workloads, self._detector, self._embedder, stop)) as batches,
         ):
             for updates in batches:
@@ -84,6 +88,16 @@ def _one_thread_each() -> Iterator[None]:
     finally:
         cv2.setNumThreads(threads)
         sys.setswitchinterval(seconds)
+
+
+@contextmanager
+def _libraries_uncollected() -> Iterator[None]:
+    """Or the garbage collector would now and then stop every camera for 0.1 s, to go through all that was imported."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _follow_cameras(

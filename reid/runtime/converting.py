@@ -4,6 +4,7 @@ import functools
 import hashlib
 import os
 import tempfile
+import threading
 import warnings
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from reid.runtime.environment import cache_dir
 from reid.runtime.network import Network, file_digest
 
 TRACED_CODE = [Path(__file__).parents[2] / folder for folder in ("reid/models", "detectors")]
+
+_tracing = threading.Lock()  # it is not thread-safe
 
 
 @functools.cache
@@ -27,16 +30,21 @@ def converted_file(network: Network, height: int, width: int) -> Path:
         return network.source
     name = hashlib.sha256(f"{network.key} {_code_digest()} {ov.__version__}".encode()).hexdigest()[:16]
     path = cache_dir("converted") / f"{name}-{'any' if network.any_size else f'{height}x{width}'}.xml"
-    if not path.exists():
-        import torch
-
-        with warnings.catch_warnings(), torch.no_grad():
-            warnings.simplefilter("ignore")  # the tracer warns wherever a size is read
-            example = torch.zeros(1, 3, height, width)
-            traced = torch.jit.trace(network.source().eval(), example, check_trace=False)  # type: ignore[no-untyped-call]
-            model = ov.convert_model(traced, input=[1, 3, -1, -1] if network.any_size else [1, 3, height, width])
-        save_model(model, path)
+    with _tracing:
+        if not path.exists():
+            save_model(_traced(network, height, width), path)
     return path
+
+
+def _traced(network: Network, height: int, width: int) -> ov.Model:
+    import torch
+
+    assert not isinstance(network.source, Path)
+    with warnings.catch_warnings(), torch.no_grad():
+        warnings.simplefilter("ignore")  # the tracer warns wherever a size is read
+        example = torch.zeros(1, 3, height, width)
+        traced = torch.jit.trace(network.source().eval(), example, check_trace=False)  # type: ignore[no-untyped-call]
+        return ov.convert_model(traced, input=[1, 3, -1, -1] if network.any_size else [1, 3, height, width])
 
 
 def _code_digest() -> str:

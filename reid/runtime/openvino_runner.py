@@ -26,8 +26,6 @@ IDLE_SECONDS = 300.0  # each size holds about 50 MB, so one that is unused for t
 
 _Stages: TypeAlias = tuple[ov.CompiledModel, ...]  # each feeds the next
 
-_compiling = threading.Lock()  # tracing is not thread-safe, and two cameras often ask for one size together
-
 
 @functools.cache
 def _workers() -> ThreadPoolExecutor:
@@ -36,8 +34,8 @@ def _workers() -> ThreadPoolExecutor:
 
 
 @contextmanager
-def _among_processes(network: Network, size: tuple[int, int]) -> Iterator[None]:
-    """Processes that share a cache take turns: OpenVINO writes its compiled models in place, as others read them."""
+def _one_at_a_time(network: Network, size: tuple[int, int]) -> Iterator[None]:
+    """Two cameras often ask for one size together, and OpenVINO writes its cache in place as other processes read."""
     name = hashlib.sha256(f"{network.key} {size}".encode()).hexdigest()[:16]
     with ExitStack() as held:
         with suppress(OSError):  # nobody writes to a cache that is read-only
@@ -67,17 +65,17 @@ class OpenVinoRunner(Runner):
         size = image.shape[0], image.shape[1]
         self._used[size] = time.monotonic()
         if not (forms := self._compiled.get(size)):
-            with _compiling, _among_processes(self._forms[-1], size):
+            with _one_at_a_time(self._forms[-1], size):
                 if not (forms := self._compiled.get(size)):
                     self._forget_idle_sizes()
                     forms = self._compiled[size] = [self._compile(form, *size) for form in self._forms]
         return _workers().submit(self._infer, forms, image)
 
     def _forget_idle_sizes(self) -> None:
-        for size in [size for size in self._compiled if time.monotonic() - self._used[size] > IDLE_SECONDS]:
-            forms = self._compiled.pop(size)
+        for size in [size for size in list(self._compiled) if time.monotonic() - self._used[size] > IDLE_SECONDS]:
+            forms = self._compiled.pop(size, [])
             for owner in [owner for owner in list(self._requests) if owner[1] in forms]:
-                del self._requests[owner]
+                self._requests.pop(owner, None)
 
     def _infer(self, forms: list[_Stages], image: Image) -> Floats:
         for stages in forms[:-1]:
@@ -87,10 +85,10 @@ class OpenVinoRunner(Runner):
 
     def _pass(self, stages: _Stages, image: Image) -> Floats:
         owner = threading.get_ident(), stages
-        if owner not in self._requests:
-            self._requests[owner] = [stage.create_infer_request() for stage in stages]
+        if not (requests := self._requests.get(owner)):
+            requests = self._requests[owner] = [stage.create_infer_request() for stage in stages]
         began, values = time.perf_counter(), [np.ascontiguousarray(image)[None]]
-        for request in self._requests[owner]:
+        for request in requests:
             values = list(request.infer(values, share_inputs=True).values())
         self.busy_seconds += time.perf_counter() - began
         return np.asarray(values[0][0])
