@@ -14,26 +14,25 @@ import cv2
 import numpy as np
 
 from detectors import Detector
-from detectors.detector import MAX_ENLARGEMENT
-from pipeline.camera.changes import CALL_PIXELS
 from pipeline.camera.traffic_map import TrafficMap
 from pipeline.camera.view import Pane, View, extent
 from pipeline.tracking.motion import Array
 
 Layout: TypeAlias = tuple[Pane, ...]
 
-# YOLO11n finds half the vehicles whose box has this side in its input, and 9 in 10 at twice that.
-HALF_FOUND_PIXELS, STEEPNESS = 19.0, 3.0
+# With YOLO11n, half the vehicles whose box has this side in its input are followed, and 9 in 10 at twice that.
+HALF_FOUND_PIXELS, STEEPNESS = 16.0, 3.0
 THRIFT = 0.17  # twice the pixels must find an eighth more
 DEAR_THRIFT = 0.32  # or a quarter more
-EXPLORING_SPOTS = 25  # with fewer, pixels also teach where the traffic is, so none are dear
-FRAME_PIXELS = 50_000  # what decoding and tracking a frame cost, as pixels of the detector's
+FRAME_PIXELS = 20_000  # what tracking a frame costs, as pixels of the detector's
+PANE_PIXELS = 50_000  # and scaling, gating and merging a pane, with the fixed cost of a call to the network
 MAX_PIXELS = 4_500_000  # a frame: a quarter of a second on one core
-WORTH_CHANGING = 1.02  # times the merit: a change costs a look at the whole picture, and perhaps a compilation
+WORTH_CHANGING = 1.05  # times the merit: the forecast is rough, and a change may cost a compilation
 UNSEEN_SPOTS = 3.0  # are supposed to lie anywhere, at the size for which the detector's own scale is the best
 OVERVIEW_STEPS = 0.6, 0.8, 1.0, 1.3, 1.6, 2.0, 2.5, 3.2, 4.0  # times the detector's own scale
 CLOSE_UP_STEP = 1.25  # from one scale to the next, and at least from the overview's
 MAX_CLOSE_UPS = 2
+MAX_SCALE = 1.0  # a vehicle that must be enlarged to be found is too small for a crop that tells it from others
 # Width and height. They are few, because each is compiled.
 CLOSE_UP_SIZES = tuple(product((384, 576, 832, 1216, 1728), (128, 192, 288, 448)))
 GRID = 48  # cells along each side of the view, on which close-ups are placed
@@ -55,7 +54,7 @@ def _share_found(sides: Array | float) -> Array:
 
 
 def _cost(layout: Layout) -> int:
-    return FRAME_PIXELS + sum(pane.size[0] * pane.size[1] + CALL_PIXELS for pane in layout)
+    return FRAME_PIXELS + sum(pane.size[0] * pane.size[1] + PANE_PIXELS for pane in layout)
 
 
 class _Forecast:
@@ -74,8 +73,7 @@ class _Forecast:
         self._across, self._down = bells[:, 0], bells[:, 1]
         suited = HALF_FOUND_PIXELS * (STEEPNESS / (2 * THRIFT) - 1) ** (1 / STEEPNESS)
         self._unseen_side = suited / Pane(view.window, view.input_size).scale
-        usual_cost = _cost((Pane(view.window, view.input_size),))
-        self._dear_from = usual_cost if len(traffic) >= EXPLORING_SPOTS else np.inf
+        self._dear_from = _cost((Pane(view.window, view.input_size),))
         self._found: dict[float, Array] = {}
 
     def at_scale(self, scale: float) -> Array:
@@ -113,11 +111,14 @@ def _overviews(view: View, detector: Detector) -> list[Pane]:
         return [usual]
     sides = [round(step * max(usual.size)) for step in OVERVIEW_STEPS]
     panes = [Pane(view.window, detector.input_size(width, height, side)) for side in sides]
-    return [pane for pane in panes if pane == usual or (pane.scale <= MAX_ENLARGEMENT and _cost((pane,)) <= MAX_PIXELS)]
+    return [pane for pane in panes if pane == usual or (pane.scale <= MAX_SCALE and _cost((pane,)) <= MAX_PIXELS)]
 
 
 def _with_close_ups(overview: Pane, forecast: _Forecast, view: View, detector: Detector) -> Layout:
+    """A shrunk overview gets none: between far vehicles and near ones lie those that it would lose."""
     layout: Layout = (overview,)
+    if overview.size < view.input_size:
+        return layout
     for _ in range(MAX_CLOSE_UPS):
         if not (close_up := _best_close_up(layout, forecast, view, detector)):
             break
@@ -132,12 +133,12 @@ def _best_close_up(layout: Layout, forecast: _Forecast, view: View, detector: De
     )
     found, cost, (view_width, view_height) = forecast.found(layout), _cost(layout), extent(view.window)
     already = float(found.sum())
-    best, best_merit, scale = None, already / forecast.price(cost), MAX_ENLARGEMENT
+    best, best_merit, scale = None, already / forecast.price(cost), MAX_SCALE
     while scale >= CLOSE_UP_STEP * layout[0].scale:
         sums = cv2.integral((forecast.at_scale(scale) - found).clip(min=0))
         for width, height in sizes:
             across, down = round(GRID * width / scale / view_width), round(GRID * height / scale / view_height)
-            new_cost = cost + width * height + CALL_PIXELS
+            new_cost = cost + width * height + PANE_PIXELS
             fits = 0 < across <= GRID and 0 < down <= GRID and new_cost <= MAX_PIXELS
             if not fits or (already + sums[-1, -1]) / forecast.price(new_cost) <= best_merit:
                 continue

@@ -12,13 +12,13 @@ from pipeline.camera.traffic_map import BELIEVED
 
 RELAXED_FPS = 2.5
 STANDING_IOU = 0.7  # of a vehicle's boxes, one relaxed step apart
-# Of moving vehicles, the share that may leave their last box in one such step. Vehicles that have just come into view
-# count too: it is under 0.1 in a city street, 0.1 at a roundabout, and 0.6 on an open road.
-MAX_FAST_SHARE = 0.2
+# Of moving vehicles, the share that may leave their last box in one such step, and so need a second look. Those that
+# have just come into view count too: it is under 0.1 in a city street, 0.15 at a roundabout, and 0.6 on an open road.
+MAX_FAST_SHARE = 0.3
 STANDING_WEIGHT = 0.1  # a queue says a little about the speed of those that drive
-LEAST_VEHICLES = 3.0  # in a frame. A quiet road is where one drives fast.
+LEAST_VEHICLES = 1.5  # in a frame. A quiet road is where one drives fast.
 LEAST_BUSY = 0.5  # of the layout's pixels; where the motion gate saves more, there is little left to gain
-MEMORY = 0.5  # of the counts, from one review to the next
+HALF_LIFE_SECONDS = 5.0  # of the counts
 
 
 class Examined(NamedTuple):
@@ -40,7 +40,8 @@ class Pace:
 
     def after(self, frames: Sequence[Examined]) -> Self:
         """The pace for what follows these consecutive frames."""
-        fast, slow, vehicles = MEMORY * self.fast, MEMORY * self.slow, 0
+        memory = 0.5 ** ((frames[-1].seconds - frames[0].seconds) / HALF_LIFE_SECONDS)
+        fast, slow, vehicles = memory * self.fast, memory * self.slow, 0
         for index, frame in enumerate(frames):
             assert frame.vehicles.confidence is not None
             believed = frame.vehicles.confidence >= BELIEVED

@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 import supervision as sv
 
-from detectors.detector import MAX_ENLARGEMENT
-from pipeline.camera.layout import Layout
+from pipeline.camera.layout import MAX_SCALE, Layout
 from pipeline.camera.traffic_map import BELIEVED, TrafficMap
 from pipeline.camera.view import Pane, View, extent
 from reid.runtime import Image
@@ -17,7 +16,7 @@ from reid.runtime import Image
 PROBE_SIZE = 384, 256  # one of the tile sizes, so it is already compiled
 MOVEMENT_PIXELS = 120  # a patch of movement is shown at this length: a vehicle and the place that it just left
 PLAIN_PIXELS = 30  # the side of a box, in the overview, whose neighbours the overview would have found too
-CLOSER = 1.5  # times the scale at which the layout shows the patch; anything less would find nothing new
+CLOSER = 1.75  # times the scale at which the layout shows the patch; anything less would find nothing new
 MAX_PROBES = 24  # in one search
 EAGER_SEARCHES, EAGER_MISSES = 3, 4  # the first searches end once misses outnumber finds by this; later ones, by 1
 MAX_REST = 6  # reviews that are left out after searches in vain: at most half a minute
@@ -68,7 +67,7 @@ def probes(
         x, y = origin + (patch[:2] + patch[2:4] / 2) * cell
         if view.zone and not view.zone.trigger(sv.Detections(np.array([[x, y, x, y]])))[0]:
             continue
-        scale = min(MOVEMENT_PIXELS / (patch[2:4] * cell).max(), MAX_ENLARGEMENT)
+        scale = min(MOVEMENT_PIXELS / (patch[2:4] * cell).max(), MAX_SCALE)
         if scale >= CLOSER * max(pane.scale for pane in panes if pane.holds(x, y)):
             panes.append(view.around((x, y), size, scale))
             yield panes[-1]
