@@ -17,7 +17,7 @@ AGREEING_IOU = 0.6
 
 def vehicle_confidence(candidates: Floats) -> Floats:
     """That each is a vehicle of any class: one that might be a car and might be a truck is surely one of them."""
-    return np.asarray(1 - (1 - candidates[:, 4:]).prod(axis=1))
+    return np.asarray(1 - np.subtract(1, candidates.T[4:], order="C").prod(axis=0))  # rows are faster than columns
 
 
 def likely(candidates: Floats) -> Floats:
@@ -69,18 +69,19 @@ class Detector:
             return sv.Detections(
                 empty.reshape(0, 4), None, empty, empty.astype(int), data={"class_name": empty.astype(str)}
             )
-        xyxy, confidence = candidates[:, :4].clip(0, np.tile(input_size, 2)), vehicle_confidence(candidates)
+        xyxy, confidence = candidates[:, :4].clip(0, np.array(input_size * 2)), vehicle_confidence(candidates)
         # Suppression ignores the class, or a van would be both a car and a truck.
-        xywh = sv.xyxy_to_xywh(xyxy)
+        xywh = np.hstack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]])
         kept = np.array(cv2.dnn.NMSBoxes(xywh.tolist(), confidence.tolist(), 0, DUPLICATE_IOU), dtype=int)
         kept = kept[xywh[kept, 2:].min(axis=1) >= 2]
         # The best candidate changes from frame to frame, and the mean of those that agree with it is steadier.
         votes = (sv.box_iou_batch(xyxy[kept], xyxy) > AGREEING_IOU) * confidence**2
         merged = votes @ xyxy / votes.sum(axis=1, keepdims=True)
-        scale = np.subtract(window[2:], window[:2]) / input_size
+        left, top, right, bottom = window
+        scale = (right - left) / input_size[0], (bottom - top) / input_size[1]
         class_id = candidates[kept, 4:].argmax(axis=1)
         return sv.Detections(
-            xyxy=merged * np.tile(scale, 2) + np.tile(window[:2], 2),
+            xyxy=merged * (scale * 2) + (left, top) * 2,
             confidence=confidence[kept],
             class_id=class_id,
             data={"class_name": np.array(self.classes)[class_id]},

@@ -150,11 +150,18 @@ def _median_outside_boxes(samples: Sequence[_Sample]) -> tuple[Image, NDArray[np
             layer[part] = 255 * (covered[part][..., None] % 2)
             under_a_box[part] = True
         covered += under_a_box
-    for sweep in range(len(layers)):  # odd-even sort of whole pictures: six times as fast as `np.median`
-        for index in range(sweep % 2, len(layers) - 1, 2):
-            first, second = layers[index : index + 2]
-            layers[index : index + 2] = np.minimum(first, second), np.maximum(first, second)
-    return layers[(len(layers) - 1) // 2], len(samples) - covered
+    return _median(layers), len(samples) - covered
+
+
+def _median(layers: list[Image]) -> Image:
+    """Spoils `layers`. Bubbling the greater half out of whole pictures is ten times as fast as `np.median`."""
+    spare, rank = np.empty_like(layers[0]), (len(layers) - 1) // 2
+    while len(layers) > rank:
+        greatest = layers.pop()
+        for index, layer in enumerate(layers):
+            layers[index], spare = np.minimum(layer, greatest, out=spare), layer
+            np.maximum(layer, greatest, out=greatest)
+    return greatest
 
 
 def _part(picture: Image, box: Floats, margin: float = 0.0) -> tuple[slice, slice]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from detectors.detector import likely, vehicle_confidence
 from reid.runtime import Floats, Image, Window
@@ -78,12 +79,12 @@ def cost(tiles: Sequence[Tile]) -> int:
     return sum((right - left) * (bottom - top) + CALL_PIXELS for (left, top, right, bottom), _ in tiles)
 
 
-def uncut(candidates: Floats, window: ArrayLike, size: tuple[int, int], pixel: float = 1) -> NDArray[np.bool_]:
+def uncut(candidates: Floats, window: Window, size: tuple[int, int], pixel: float = 1) -> NDArray[np.bool_]:
     """Which boxes lie clear of those borders of `window` that cross a picture of `size`. `pixel` is the detector's."""
-    low, high = np.reshape(window, (2, 2))
-    from_low = (candidates[:, :2] > low + CUT_PIXELS * pixel) | (low == 0)
-    from_high = (candidates[:, 2:4] < high - CUT_PIXELS * pixel) | (high == size)
-    return np.asarray((from_low & from_high).all(axis=1))
+    (left, top, right, bottom), margin = window, CUT_PIXELS * pixel
+    low = [side + margin if side else -math.inf for side in (left, top)]
+    high = [side - margin if side < end else math.inf for side, end in zip((right, bottom), size, strict=True)]
+    return np.asarray(((candidates[:, :2] > low) & (candidates[:, 2:4] < high)).all(axis=1))
 
 
 @dataclass(eq=False)
@@ -111,9 +112,9 @@ class Layer:
 
     def _overlaid(self) -> Floats:
         found = likely(self.result.result())
-        found[:, :4] += np.tile(self.tile.window[:2], 2)
         if self.below is None or self.whole is None:
             return found
+        found[:, :4] += self.tile.window[:2] * 2
         earlier, (window, change) = self.below.candidates, self.tile
         kept = earlier[~uncut(earlier, window, self.size)]
         # Of a long, plain vehicle only the ends change as it moves, and no tile shows all of it.

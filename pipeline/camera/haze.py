@@ -23,21 +23,25 @@ class Haze:
     """The added light in each channel."""
 
     def __init__(self, veil: tuple[float, ...] = (0, 0, 0)) -> None:
-        self._table = None
-        if max(veil) >= CLEAR_LEVEL:
-            curves = [np.interp(np.arange(256), [0, level, 255], [0, TOE * level, 255]) for level in veil]
-            self._table = np.dstack(curves).round().astype(np.uint8)
+        self._stretch = None
+        if max(veil) >= CLEAR_LEVEL:  # the straight line that takes the veil to its toe, and white to white
+            gains = (255 - TOE * np.array(veil)) / (255 - np.array(veil))
+            self._stretch = np.column_stack([np.diag(gains), 255 * (1 - gains)])
 
     @classmethod
     def of(cls, image: Image) -> Self:
         """Measured on a picture of the whole view, which can be small."""
-        lit = image[image.max(axis=2) > BORDER_LEVEL]
-        if not len(lit):
+        lit = cv2.bitwise_not(cv2.inRange(image, (0,) * 3, (BORDER_LEVEL,) * 3))
+        if not lit.any():
             return cls()
-        darkest, dark, middle = np.percentile(lit, (DARKEST_PERCENT, DARK_PERCENT, 50), axis=0)
+        counts = np.array([cv2.calcHist([image], [channel], lit, [256], [0, 256]).ravel() for channel in range(3)])
+        percents = 100 * counts.cumsum(axis=1) / counts[0].sum()  # (channels, levels): of pixels up to that level
+        darkest, dark, middle = ((percents < percent).sum(axis=1) for percent in (DARKEST_PERCENT, DARK_PERCENT, 50))
         veil = np.min([dark, darkest + SHADE_LEVELS, middle - SHADE_LEVELS], axis=0)
         return cls(tuple(veil.clip(1, MAX_VEIL)))
 
     def removed(self, image: Image) -> Image:
         """`image` itself, if the air is clear."""
-        return image if self._table is None else np.asarray(cv2.LUT(image, self._table), np.uint8)
+        if self._stretch is None:
+            return image
+        return np.asarray(cv2.max(cv2.transform(image, self._stretch), cv2.convertScaleAbs(image, alpha=TOE)), np.uint8)

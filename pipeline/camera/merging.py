@@ -44,23 +44,35 @@ class Merger:
 
     def _candidates(self) -> Array:
         """Those that their panes show whole, in the frame's pixels, from the corner of the view."""
-        candidates = []
+        candidates, view = [], self._view.window
         for picture, layer in zip(self._pictures, self._layers, strict=True):
-            window = np.subtract(picture.pane.window, np.tile(self._view.window[:2], 2))
-            scale = np.tile(np.divide(extent(picture.pane.window), picture.pane.size), 2)
-            found = layer.candidates.copy()
-            found[:, :4] = found[:, :4] * scale + np.tile(window[:2], 2)
-            candidates.append(found[uncut(found, window, extent(self._view.window), scale[0])])
+            window, size = picture.pane
+            scale, found = _ratios(extent(window), size), layer.candidates.copy()
+            found[:, :4] *= scale
+            if window != view:
+                left, top, right, bottom = np.subtract(window, view[:2] * 2).tolist()
+                found[:, :4] += (left, top) * 2
+                found = found[uncut(found, (left, top, right, bottom), extent(view), scale[0])]
+            candidates.append(found)
         return np.vstack(candidates)
 
     def _swatches(self, xyxy: Array) -> Array:
         """Each from the closest pane that holds its box."""
-        swatches = np.zeros((len(xyxy), appearance.LENGTH))
-        left = np.ones(len(xyxy), dtype=bool)
-        for picture in sorted(self._pictures, key=lambda picture: -picture.pane.scale):
+        overview, *close_ups = sorted(self._pictures, key=lambda picture: picture.pane.scale)
+        swatches = _swatches_in(overview, xyxy)
+        for picture in close_ups:
             window = picture.pane.window
-            inside = left & ((xyxy[:, :2] + 1 >= window[:2]) & (xyxy[:, 2:] - 1 <= window[2:])).all(axis=1)
-            scale = np.tile(np.divide(picture.pixels.shape[1::-1], extent(window)), 2)
-            swatches[inside] = appearance.swatches(picture.pixels, (xyxy[inside] - np.tile(window[:2], 2)) * scale)
-            left &= ~inside
+            inside = ((xyxy[:, :2] + 1 >= window[:2]) & (xyxy[:, 2:] - 1 <= window[2:])).all(axis=1)
+            swatches[inside] = _swatches_in(picture, xyxy[inside])
         return swatches
+
+
+def _swatches_in(picture: Picture, xyxy: Array) -> Array:
+    window = picture.pane.window
+    scale = _ratios(picture.pixels.shape[1::-1], extent(window))
+    return appearance.swatches(picture.pixels, (xyxy - window[:2] * 2) * scale)
+
+
+def _ratios(size: tuple[int, ...], other: tuple[int, int]) -> tuple[float, ...]:
+    """For each of xyxy."""
+    return (size[0] / other[0], size[1] / other[1]) * 2

@@ -18,6 +18,7 @@ from pipeline.crops.colour import has_colour
 from pipeline.crops.embedding import describe_tracklets
 from pipeline.crops.naming import class_of, is_vehicle
 from pipeline.tracking import Track, Tracker
+from pipeline.tracking.track import LASTING_CONFIDENCE
 from pipeline.values.serialising import EXACT_JSON
 from pipeline.values.updates import Clip, Crop, Cursor, Tracklet
 from pipeline.video.frame import Converter
@@ -100,7 +101,9 @@ class TrackletBuilder:
             in_colour = functools.cache(lambda: has_colour(pending.thumbnail))
             promised = selection.promise(found, pending.view.window, frame.damaged).tolist() if seen else []
             for track, index in seen:
-                crops = state.crops.get(track.number, [])
+                crops = state.crops.setdefault(track.number, [])
+                if track.best_confidence < LASTING_CONFIDENCE:  # most such tracks come to nothing
+                    continue
                 state.crops[track.number] = selection.offer(
                     crops,
                     track.observations[-1],

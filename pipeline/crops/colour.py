@@ -21,6 +21,8 @@ COLOURED_SHARE = 0.2  # windows, tyres and road fill much of any box, so this mu
 MIN_CHROMA = 0.08, 0.1  # paint has this much, plus this share of its lightness; dark paint mirrors the blue sky
 # Lightness of the brighter part of the box: a multiple of the road's, kept between two limits.
 WHITE, BLACK = (1.8, 0.48, 0.76), (0.85, 0.27, 0.52)
+_REACH = np.linspace(-0.5, 1.5, 16)  # in sizes of a box, from its corner
+_AROUND_ACROSS, _AROUND_DOWN = np.array([(x, y) for x in _REACH for y in _REACH if not (0 < x < 1 and 0 < y < 1)]).T
 
 
 def has_colour(thumbnail: Image) -> bool:
@@ -41,12 +43,10 @@ def has_colour(thumbnail: Image) -> bool:
 
 def road_colour(frame: Image, seen: Observation) -> tuple[float, float, float]:
     """The typical RGB around a box. That is mostly grey road, so it shows the light that the vehicle is in."""
-    reach = np.linspace(-0.5, 1.5, 16)
-    rows = (seen.y + reach * seen.height).clip(0, frame.shape[0] - 1).astype(int)
-    columns = (seen.x + reach * seen.width).clip(0, frame.shape[1] - 1).astype(int)
-    within = (reach > 0) & (reach < 1)
-    red, green, blue = np.median(frame[rows[:, None], columns][~(within[:, None] & within)], axis=0) + 1
-    return float(red), float(green), float(blue)
+    rows = (seen.y + _AROUND_DOWN * seen.height).clip(0, frame.shape[0] - 1).astype(int)
+    columns = (seen.x + _AROUND_ACROSS * seen.width).clip(0, frame.shape[1] - 1).astype(int)
+    red, green, blue = np.sort(frame[rows, columns], axis=0, kind="stable")[len(rows) // 2].tolist()
+    return red + 1.0, green + 1.0, blue + 1.0
 
 
 def vehicle_colour(crops: Iterable[Crop]) -> str | None:

@@ -6,8 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import av
+import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
 
 from reid.runtime import Image
 
@@ -99,6 +102,27 @@ class Converter:
         width, height = (size or frame.size)[:: -1 if turns % 2 else 1]
         picture = frame.picture
         if picture.format.name in ("yuv420p", "yuvj420p"):  # FFmpeg does these two steps four times faster apart
+            while picture.width >= 2 * width and picture.height >= 2 * height and _can_be_halved(picture):
+                picture = _halved(picture)
             picture = self._scaler.reformat(picture, width, height, threads=1)
         converted = self._converter.reformat(picture, width, height, "rgb24", threads=1)
         return np.ascontiguousarray(np.rot90(converted.to_ndarray(), turns), dtype=np.uint8)
+
+
+def _can_be_halved(picture: av.VideoFrame) -> bool:
+    """Its colour planes are at half size already."""
+    return not picture.width % 4 and not picture.height % 4
+
+
+def _halved(picture: av.VideoFrame) -> av.VideoFrame:
+    """OpenCV does this in a third of the time that FFmpeg's scaler takes."""
+    half = av.VideoFrame(picture.width // 2, picture.height // 2, picture.format.name)
+    half.colorspace, half.color_range = picture.colorspace, picture.color_range
+    for source, target in zip(map(_samples, picture.planes), map(_samples, half.planes), strict=True):
+        cv2.resize(source, target.shape[::-1], target, interpolation=cv2.INTER_AREA)
+    return half
+
+
+def _samples(plane: VideoPlane) -> NDArray[np.uint8]:
+    """A view, (height, width)."""
+    return np.asarray(plane, np.uint8).reshape(plane.height, plane.line_size)[:, : plane.width]
