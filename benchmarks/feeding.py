@@ -59,7 +59,9 @@ def feed_live(
         with store.writing() as connection:
             saved = save_updates(connection, updates, run, embedder.fingerprint)
         stored = time.perf_counter()
-        with mock.patch("pipeline.identity.online.time", time=lambda now=now: now):  # so that it counts as live
+        with mock.patch(
+            "pipeline.identity.online.time", wraps=time, time=lambda now=now: now
+        ):  # so that it counts as live
             matching.advance(saved, now)
         yield len(updates), stored - began, time.perf_counter() - stored
 

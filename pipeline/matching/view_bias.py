@@ -23,15 +23,14 @@ class _RunningMeans:
         if not self.counts.any():
             self.means = np.zeros((len(self.counts), vectors.shape[1]), np.float32)
         present, groups, added = np.unique(keys, return_inverse=True, return_counts=True)
-        self.counts[present] = np.minimum(
-            self.counts[present] + added[:, None], np.maximum(self._memory, added[:, None])
-        )
+        added = added[:, None].astype(np.float32)
+        self.counts[present] = np.minimum(self.counts[present] + added, np.maximum(self._memory, added))
         sums = csr_array((np.ones(len(keys), np.float32), (groups, np.arange(len(keys))))) @ vectors
-        self.means[present] += (sums - added[:, None] * self.means[present]) / self.counts[present]
+        self.means[present] += (sums - added * self.means[present]) / self.counts[present]
 
-    def step_towards(self, keys: Ints, start: Floats, doubt: float) -> Floats:
-        """From broader means towards these keys', as far as their vehicles justify."""
-        return np.asarray((self.means[keys] - start) * (self.counts[keys] / (self.counts[keys] + doubt)))
+    def belief(self, keys: Ints, doubt: float) -> Floats:
+        """(keys, 1): how much of the way from a broader mean to these keys' their vehicles justify."""
+        return np.asarray(self.counts[keys] / (self.counts[keys] + doubt))
 
 
 class ViewBias:
@@ -51,9 +50,9 @@ class ViewBias:
     def correct(self, cameras: Ints, headings: Floats, vectors: Floats) -> Floats:
         """Unit vectors that point from the usual vehicle in the same view."""
         views, view_of = np.unique(cameras * SIDES + heading_bins(headings, SIDES), return_inverse=True)
-        site, count = self._site.means[0], float(self._site.counts[0, 0])
         # The mean of the first few vehicles is mostly those vehicles, and removing it would hide their likeness.
-        shared = site * max(1 - (FIRST_FEW / max(count, 1)) ** 2, 0)
-        to_camera = self._cameras.step_towards(views // SIDES, site, CAMERA_DOUBT)
-        to_side = self._sides.step_towards(views, self._cameras.means[views // SIDES], SIDE_DOUBT)
-        return unit(vectors - (shared + to_camera + to_side)[view_of])
+        to_site = max(1 - (FIRST_FEW / max(float(self._site.counts[0, 0]), 1)) ** 2, 0)
+        to_camera, to_side = self._cameras.belief(views // SIDES, CAMERA_DOUBT), self._sides.belief(views, SIDE_DOUBT)
+        bias = (to_site - to_camera) * self._site.means + (to_camera - to_side) * self._cameras.means[views // SIDES]
+        bias += to_side * self._sides.means[views]
+        return unit(vectors - bias[view_of])
