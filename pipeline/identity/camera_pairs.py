@@ -78,7 +78,8 @@ def as_comments(pairs: list[PairOfCameras]) -> str:
     relations = {"overlap": "the views overlap", "linked": "linked", "none": "no sign of sharing traffic"}
     lines = []
     for pair in pairs:
-        line = f"{pair.first} and {pair.second}: {relations[pair.relation]}"
+        relation = "too few matches to call a link" if pair.vehicles and pair.relation == "none" else None
+        line = f"{pair.first} and {pair.second}: {relation or relations[pair.relation]}"
         if pair.vehicles:
             line += f"; {count(pair.vehicles, 'vehicle')}, {pair.expected_right:.0%} expected right"
             line += f", appearance worth {pair.appearance_odds:,.1f} to 1"

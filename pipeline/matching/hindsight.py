@@ -22,24 +22,27 @@ def match_with_hindsight(
 
     It first rehearses on the period's beginning, so that what that teaches is known from the start.
     """
+    rehearsed_until = math.inf
+
+    def beginning() -> Iterator[Batch]:
+        nonlocal rehearsed_until
+        count, began = 0, math.inf
+        for batch in filter(None, batches()):
+            if matcher.has_rehearsed(count, batch[0].start - began):
+                rehearsed_until = batch[0].start
+                return
+            count, began = count + len(batch), min(began, batch[0].start)
+            yield batch
+
     matcher.rehearsing = True
     matcher.recall(history)
-    for _ in _sweep(matcher, _beginning(matcher, batches())):
+    for _ in _sweep(matcher, beginning()):
         yield []
     matcher.rehearsing = False
-    matcher.rewind()
+    matcher.rewind(rehearsed_until)
     matcher.recall(history)
     for decisions in _sweep(matcher, batches()):
         yield [decision for decision in decisions if decision.settled]
-
-
-def _beginning(matcher: Matcher, batches: Iterable[Batch]) -> Iterator[Batch]:
-    count, began = 0, math.inf
-    for batch in filter(None, batches):
-        yield batch
-        count, began = count + len(batch), min(began, batch[0].start)
-        if matcher.has_rehearsed(count, batch[-1].start - began):
-            return
 
 
 def _sweep(matcher: Matcher, batches: Iterable[Batch]) -> Iterator[list[Decision]]:

@@ -126,11 +126,11 @@ class Matcher:
         memory.teach(rows.id[later], Lessons.of(rows, drives, rows.probability[drives.later]))
         self._horizons = self._learn().horizons()
 
-    def rewind(self) -> None:
-        """Go back to the beginning, keeping only what was learned."""
+    def rewind(self, rehearsed_until: float) -> None:
+        """Go back to the beginning, keeping only what was learned. It has seen all that entered before that time."""
         self._memory.rewind()
-        self._places.rewind(self.now)
-        self._decisions, self.now, self._rehearsed_until = {}, -math.inf, self.now
+        self._places.rewind(rehearsed_until)
+        self._decisions, self.now, self._rehearsed_until = {}, -math.inf, rehearsed_until
 
     def _step(self, arrivals: list[TrackletFeatures], last: bool) -> dict[int, Decision]:
         """Take in one tick's reports, fuse within places, decide between places, and forget."""
@@ -209,7 +209,7 @@ class Matcher:
         if not self.rehearsing:  # a rehearsal's links must serve the whole period, and not only its end
             self._links.drop_unconfirmed()
         unmatched = np.isin(rows.camera, cameras) & rows.arrives & rows.has_vector & ~rows.claims & ~rows.undecided
-        if not routes and self._pace.rounds > LOOK_BACK_ROUNDS:  # then it has learned enough already
+        if not routes and self._pace.rounds > 1:  # the step's own rounds have learned enough
             return []
         self._reopen(unmatched & np.isin(rows.camera, np.array(routes, int) % self._priors.cameras))
         undecided = rows.undecided.copy()

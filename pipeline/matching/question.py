@@ -12,7 +12,7 @@ from pipeline.matching.link_model import PRIOR_VEHICLES, LinkModel, others_like
 from pipeline.matching.table import Trips
 from pipeline.matching.travel_times import TravelTimes, travel_times
 
-PRIOR_TRIPS = 10.0  # on the whole site, until which its cameras are assumed to share as much traffic as is usual
+PRIOR_SITE_TRIPS = 10.0  # until which a site's cameras are assumed to share as much traffic as is usual
 LEAST_SHARE = 0.03  # of vehicles that are new at a camera, or never seen again after it: cameras miss some
 
 
@@ -60,7 +60,7 @@ class Question:
         """The site's trips, as a share of those that the priors expect by now."""
         model, rows = self.model, self.model.rows
         expected = self._had_time @ model.priors.onward[rows.camera]
-        return min(float((model.weights.sum() + PRIOR_TRIPS) / (expected + PRIOR_TRIPS)), 1)
+        return min(float((model.weights.sum() + PRIOR_SITE_TRIPS) / (expected + PRIOR_SITE_TRIPS)), 1)
 
     def _unexplained(self, exits: Ints, entries: Ints) -> Floats:
         """`exits` and `entries` (rows,) say which departures, and which arrivals, are counted together."""

@@ -99,15 +99,22 @@ def test_a_roundabouts_vehicles_keep_one_id_through_four_views(data, scene_db):
 
 def test_vehicles_are_followed_from_the_front_in_one_arm_to_the_back_in_another(data, tmp_path):
     scene, db = data / "roundabout-arms", tmp_path / "arms.db"
-    pipeline.track(pipeline.load_site(scene / "cams-with-links.yaml", db=db, detector=data / "yolo11n.pt"))
-    ids = ids_on_marks(db, (scene / "marks.txt").read_text().splitlines())
-    joined = Counter(
-        first[1] == second[1]
-        for first, second in combinations(ids, 2)
-        if first[0] != second[0] and ids[first].most_common()[0][0] == ids[second].most_common()[0][0]
-    )
-    assert joined[True] >= 6
-    assert joined[False] <= joined[True] / 2 + 1
+
+    def right_and_wrong(cameras):
+        pipeline.track(pipeline.load_site(scene / cameras, db=db, detector=data / "yolo11n.pt"))
+        ids = ids_on_marks(db, (scene / "marks.txt").read_text().splitlines())
+        joined = Counter(
+            first[1] == second[1]
+            for first, second in combinations(ids, 2)
+            if first[0] != second[0] and ids[first].most_common()[0][0] == ids[second].most_common()[0][0]
+        )
+        return joined[True], joined[False]
+
+    right, wrong = right_and_wrong("cams.yaml")
+    assert wrong <= right + 1
+    right, wrong = right_and_wrong("cams-with-links.yaml")
+    assert right >= 6  # processors differ by a pair or two
+    assert wrong <= right / 2 + 1
 
 
 def test_cameras_that_share_no_vehicle_are_hardly_ever_joined(scene_db):

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pipeline.matching.arrays import NOBODY, Floats, Ints, Mask, find
+from pipeline.matching.arrays import NOBODY, Floats, Ints, Mask, find, totals
 from pipeline.matching.link_model import others_like
 from pipeline.matching.question import Question
 from pipeline.matching.streams import HEADINGS
@@ -38,18 +38,27 @@ def score(question: Question) -> Floats:
 def _preference(question: Question, streams: Ints, counted: Mask, end: Callable[[Trips], Ints]) -> Floats:
     """`leaves_so` or `enters_so`, for the rows that `end` picks from trips."""
     cameras, own = question.model.rows.camera, end(question.trips)
-    heading = streams % HEADINGS
-    half = heading // (HEADINGS // 2)  # down the picture, or up it
-    half_share = (others_like(half, counted, own) + 1) / (counted.sum() + 1)
-    stream_share = (others_like(streams, counted, own) + 1) / (others_like(cameras, counted, own) + PRIOR_STREAMS)
+    share = (others_like(streams, counted, own) + 1) / (others_like(cameras, counted, own) + PRIOR_STREAMS)
 
-    def learned(group: Callable[[Trips], Ints], kind: Ints, share: Floats, prior: Floats | float) -> Floats:
-        of_its_kind = question.trips_like(lambda some: group(some) * HEADINGS + kind[end(some)])
-        return np.asarray((of_its_kind / share + PRIOR_TRIPS * prior) / (question.trips_like(group) + PRIOR_TRIPS))
+    def learned(group: Callable[[Trips], Ints], prior: Floats) -> Floats:
+        by_stream = question.trips_like(lambda some: group(some) * HEADINGS + streams[end(some)] % HEADINGS)
+        return np.asarray((by_stream / share + PRIOR_TRIPS * prior) / (question.trips_like(group) + PRIOR_TRIPS))
 
-    on_site = learned(lambda some: np.zeros_like(some.route), half, half_share, 1)
-    at_camera = learned(lambda some: cameras[end(some)], heading, stream_share, on_site)
-    return learned(lambda some: some.route, heading, stream_share, at_camera)
+    at_camera = learned(lambda some: cameras[end(some)], _on_site(question, streams, counted, end))
+    return learned(lambda some: some.route, at_camera)
+
+
+def _on_site(question: Question, streams: Ints, counted: Mask, end: Callable[[Trips], Ints]) -> Floats:
+    """The same for all traffic that drives down the picture, or up it: its trips, over those expected by chance."""
+    cameras, taught = question.model.rows.camera, end(question.model.taught)
+    down = streams % HEADINGS < HEADINGS // 2
+    share_down = totals(cameras, counted & down, cameras[taught]) / totals(cameras, counted, cameras[taught]).clip(1)
+    trips, went_down, by_chance = (
+        question.trips_like(lambda some: np.zeros_like(some.route), values) for values in (1, down[taught], share_down)
+    )
+    return np.where(
+        down[end(question.trips)], (went_down + 1) / (by_chance + 1), (trips - went_down + 1) / (trips - by_chance + 1)
+    )
 
 
 def _turns_back(question: Question) -> Floats:

@@ -33,10 +33,10 @@ class OverlapAtlas:
         self._rehearsed_until = -math.inf
         self._rehearsal_found: set[CameraPair] = set()
 
-    def rewound(self, now: float) -> "OverlapAtlas":
-        """For going through the traffic until `now` again, with each mapping known from the start."""
+    def rewound(self, until: float) -> "OverlapAtlas":
+        """For going through the traffic up to a time again, with each mapping known from the start."""
         atlas = OverlapAtlas(self._layout, (self.overlaps | self._earliest).values())
-        atlas._rehearsed_until, atlas._rehearsal_found = now, set(atlas.overlaps)
+        atlas._rehearsed_until, atlas._rehearsal_found = until, set(atlas.overlaps)
         return atlas
 
     def places(self) -> list[list[Overlap]]:

@@ -37,9 +37,9 @@ class PlaceMatcher:
         self._checked_until = dict.fromkeys(self.atlas.overlaps, latest)
         self._forget(list(self._recent))
 
-    def rewind(self, now: float) -> None:
-        """Go back to the beginning, keeping only what was learned until `now`."""
-        self.atlas = self.atlas.rewound(now)
+    def rewind(self, rehearsed_until: float) -> None:
+        """Go back to the beginning, keeping only what was learned."""
+        self.atlas = self.atlas.rewound(rehearsed_until)
         for memory in (self._tracklets, self._recent, self._fusions, self._checked_until):
             memory.clear()
 

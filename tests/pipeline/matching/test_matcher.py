@@ -342,4 +342,5 @@ def test_a_road_that_opens_after_the_rehearsal_is_found(monkeypatch):
     street = Street()
     early = street.drive(range(15), travel=20) + street.drive(range(15, 30), travel=20, begin=4000)
     late = street.drive(range(100, 160), travel=400, destination="c", begin=6000)
+    street.see(999, "a", 50, dwell=9000, moved=False)  # it is reported only when all is over
     assert street.journeys() == early + late

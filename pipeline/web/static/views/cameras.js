@@ -22,7 +22,10 @@ const RELATIONS = { overlap: "Views overlap", linked: "Linked", none: "No sign o
 const PAIRS = {
   Cameras: ({ first, second, clock }) =>
     h("span.line", {}, cameraChip(first), cameraChip(second), clock && h("span.pill.bad", {}, "Clock")),
-  Relation: ({ relation }) => h(relation === "none" ? "span.quiet" : "span.pill.good", {}, RELATIONS[relation]),
+  Relation: ({ relation, vehicles }) =>
+    relation === "none"
+      ? h("span.quiet", {}, vehicles ? "Too few matches to call a link" : RELATIONS.none)
+      : h("span.pill.good", {}, RELATIONS[relation]),
   ">Vehicles": (pair) => pair.vehicles.toLocaleString("en"),
   ">Appearance is worth": ({ appearance_odds: odds }) =>
     odds == null ? null : odds <= 1 ? "nothing" : `${Number(odds.toPrecision(2)).toLocaleString("en")} to 1`,
