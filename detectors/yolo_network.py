@@ -15,6 +15,8 @@ from detectors.description import Description
 from detectors.queries import corners
 from reid.runtime import InputError, cache_dir, core_count
 
+MAX_LOGIT = 60.0  # its exponential fits 32 bits, and trained networks stay far below it
+
 
 def describe(path: Path, name: str) -> Description:
     """The class names, the size that the model was trained at, and its largest stride."""
@@ -45,6 +47,7 @@ class VehicleCandidates(nn.Module):
         self.columns = [4 + number for number in classes]
         if _head(self.model) in ("Detect", "v10Detect"):  # others score their classes by comparing embeddings
             _keep_classes(head, classes)
+            _decode_each_level(head)
             self.columns = list(range(4, 4 + len(classes)))
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
@@ -59,6 +62,31 @@ def _keep_classes(head: Any, classes: list[int]) -> None:
     for *_, last in head.one2one_cv3 if head.end2end else head.cv3:
         last.weight, last.bias = nn.Parameter(last.weight[classes]), nn.Parameter(last.bias[classes])
     head.nc = len(classes)
+
+
+def _decode_each_level(head: Any) -> None:
+    """Gathering all levels' bins to take one softmax over them spends another twentieth on rearranging memory."""
+    if head.reg_max > 1:
+        for level in head.one2one_cv2 if head.end2end else head.cv2:
+            level.add_module("dfl", _MeanBin(head.reg_max))
+        head.reg_max, head.dfl = 1, nn.Identity()
+
+
+class _MeanBin(nn.Module):
+    """The logits of each side's distance (N, 4 * bins, H, W), to its mean under their softmax (N, 4, H, W)."""
+
+    sums: torch.Tensor
+
+    def __init__(self, bins: int) -> None:
+        super().__init__()
+        rows = [torch.kron(torch.eye(4), weights[None]) for weights in (torch.arange(float(bins)), torch.ones(bins))]
+        self.register_buffer("sums", torch.cat(rows)[..., None, None])  # four weighted sums, then four plain ones
+
+    def forward(self, logits: torch.Tensor) -> torch.Tensor:
+        with torch.autocast(logits.device.type, enabled=False):  # the exponentials overflow half precision
+            odds = logits.float().clamp(-MAX_LOGIT, MAX_LOGIT).exp()
+            weighted, plain = nn.functional.conv2d(odds, self.sums).chunk(2, dim=1)
+        return weighted / plain
 
 
 def _is_detr(model: Any) -> bool:
