@@ -26,6 +26,8 @@ WORTHWHILE = 0.75  # of the whole picture's cost
 BELIEVED = 0.25  # confidence of a box that must not be left behind when its vehicle moves
 CUT_PIXELS = 3  # a box this near a tile's border may be only part of a vehicle
 
+_NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+
 
 class Tile(NamedTuple):
     window: Window
@@ -53,6 +55,7 @@ def changed_tiles(
 ) -> list[Tile]:
     """Tiles that cover all that differs: none if nothing does, and the whole picture if that is cheaper."""
     changed = changed_cells(thumbnail, reference)
+    changed[cv2.dilate(changed, _NEIGHBOURS) == 0] = 0  # a lone cell is a leaf or a flaw of compression, and no vehicle
     if not changed.any():
         return []
     around = cv2.dilate(changed, np.ones((2 * MARGIN_CELLS + 1,) * 2, np.uint8))

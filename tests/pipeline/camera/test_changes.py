@@ -35,6 +35,11 @@ def test_sensor_noise_is_no_change():
     assert windows_for(noise=8) == []
 
 
+def test_a_speck_is_no_change_but_the_smallest_vehicle_is():
+    assert windows_for((40, 40, 8), (400, 200, 8)) == []
+    assert len(windows_for((40, 40, 12))) == 1
+
+
 def test_two_vehicles_far_apart_get_a_tile_each_and_a_busy_scene_is_taken_whole():
     assert [right - left for left, _, right, _ in windows_for((40, 40, 40), (450, 150, 100))] == [128, 192]
     assert windows_for(*((x, y, 40) for x in range(0, 640, 150) for y in (20, 200))) == [WHOLE]
@@ -46,7 +51,7 @@ def test_a_wide_change_gets_a_wide_tile():
     assert (right - left, bottom - top) == (192, 128)
 
 
-@given(st.lists(st.tuples(st.integers(0, 630), st.integers(0, 342), st.integers(10, 200)), min_size=1, max_size=4))
+@given(st.lists(st.tuples(st.integers(0, 628), st.integers(0, 340), st.integers(12, 200)), min_size=1, max_size=4))
 def test_every_change_lies_wholly_in_a_window_inside_the_picture(patches):
     windows = np.array(windows_for(*patches))
     assert (windows[:, :2] >= 0).all() and (windows[:, 2:] <= SIZE).all()
