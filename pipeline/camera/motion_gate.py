@@ -1,9 +1,10 @@
 """Sending one pane to the detector, frame after frame, but only where something changed."""
 
+import copy
 import functools
 import math
 from concurrent.futures import Future
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -41,6 +42,12 @@ class MotionGate:
         """Pixels of the last frame that went to the detector."""
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
         self._at_rest: tuple[Layer, Image] | None = None  # those two, when last nothing moved
+
+    def fork(self) -> Self:
+        """One that carries on from here by itself, on any thread."""
+        fork = copy.copy(self)
+        fork._converter, fork._reference = Converter(), self._reference.copy()
+        return fork
 
     def picture(self, frame: Frame, unscaled: Image | None) -> Picture:
         """`unscaled` is the whole frame, and is given for a GPU alone."""

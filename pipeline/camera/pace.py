@@ -16,7 +16,7 @@ STANDING_IOU = 0.7  # of a vehicle's boxes, one relaxed step apart
 # have just come into view count too: it is under 0.1 in a city street, 0.15 at a roundabout, and 0.6 on an open road.
 MAX_FAST_SHARE = 0.3
 STANDING_WEIGHT = 0.1  # a queue says a little about the speed of those that drive
-LEAST_VEHICLES = 1.5  # in a frame. A quiet road is where one drives fast.
+QUIET_VEHICLES = 2.0  # in a frame, or fewer. A quiet road is where one drives fast.
 LEAST_BUSY = 0.5  # of the layout's pixels; where the motion gate saves more, there is little left to gain
 HALF_LIFE_SECONDS = 5.0  # of the counts
 
@@ -51,5 +51,5 @@ class Pace:
                 shared = overlap(frame.vehicles, earlier[-1].vehicles)[believed]
                 fast += int((shared < TOUCHING_IOU).sum())
                 slow += float(np.where(shared > STANDING_IOU, STANDING_WEIGHT, shared >= TOUCHING_IOU).sum())
-        is_busy = vehicles >= LEAST_VEHICLES * len(frames) and np.mean([frame.busy for frame in frames]) >= LEAST_BUSY
+        is_busy = vehicles > QUIET_VEHICLES * len(frames) and np.mean([frame.busy for frame in frames]) >= LEAST_BUSY
         return type(self)(fast, slow, bool(is_busy and fast < MAX_FAST_SHARE * (fast + slow)))

@@ -27,9 +27,10 @@ from pipeline.video.decoding import slot
 from pipeline.video.frame import Converter, Frame
 from reid.runtime import Image
 
-REFRESH_SECONDS = 5.0  # the whole picture is examined this often all the same; on street clips 2 s was no better
+REFRESH_SECONDS = 10.0  # the whole picture is examined this often all the same; on street clips 2 s was no better
+REVIEW_SECONDS = 5.0  # between lessons from the frames. Each refresh must fall on one
 HAZE_SIZE = 192, 108  # of the picture on which haze is measured
-FEW_SPOTS = 60  # until the map has this many, it is reviewed every second, and not only at each refresh
+FEW_SPOTS = 60  # until the map has this many, it is reviewed every second
 NEWS = 1.25, 1000  # a layout is chosen again once the sightings have grown by this factor, or by this number
 
 
@@ -89,7 +90,7 @@ class Scanner:
         """Whether the frame is worth examining. All are, if the user has said how many."""
         if not self._last or not self.scene.pace.relaxed or self._has_fixed_rate:
             return True
-        return any(_crossed(self._last.frame, frame, seconds) for seconds in (1 / RELAXED_FPS, REFRESH_SECONDS))
+        return _crossed(self._last.frame, frame, 1 / RELAXED_FPS)
 
     def examine(self, frame: Frame, spared: Frame | None = None) -> PendingDetections:
         """Start detection. `spared` is the frame before it, if that was not wanted."""
@@ -98,7 +99,7 @@ class Scanner:
         last = self._last
         view = last.view if last else self._open(frame.size)
         refreshed = not last or _crossed(last.frame, frame, REFRESH_SECONDS)
-        if last and (refreshed or (len(self.scene.traffic) < FEW_SPOTS and _crossed(last.frame, frame, 1.0))):
+        if last and _crossed(last.frame, frame, 1.0 if len(self.scene.traffic) < FEW_SPOTS else REVIEW_SECONDS):
             self._review(last)
         if refreshed:
             self.scene = replace(self.scene, landmarks=self._stabiliser.landmarks)
@@ -125,7 +126,8 @@ class Scanner:
         if self._has_fixed_rate or not last or not between or not 0 < step < 1 / RELAXED_FPS:
             return self._last
         reach = np.multiply(frame.size, 0 if spared else LEAP)
-        look = partial(self._second_look, between, last, self.scene.layout, self._haze, around, reach)
+        forks = [gate.fork() if sway is None else MotionGate(gate.pane, self._detector) for gate in self._gates]
+        look = partial(self._second_look, between, last, forks, self._haze, around, reach)
         return replace(self._last, second_look=look)
 
     def pause(self) -> None:
@@ -135,12 +137,18 @@ class Scanner:
         self._last, self.scene = None, replace(self.scene, landmarks=self._stabiliser.landmarks)
 
     def _second_look(
-        self, frame: Frame, last: PendingDetections, layout: Layout, haze: Haze, around: list[Merger], reach: Array
+        self,
+        frame: Frame,
+        last: PendingDetections,
+        gates: list[MotionGate],
+        haze: Haze,
+        around: list[Merger],
+        reach: Array,
     ) -> PendingDetections | None:
         """Runs on the tracker's thread, so it leaves the scanner as it is."""
         if not has_fleeting(last.vehicles(), [vehicles() for vehicles in around], reach):
             return None
-        vehicles = self._detect_afresh(frame, last.view, layout, haze)
+        vehicles = self._detect_aside(frame, last.view, gates, haze)
         return replace(last, frame=frame, vehicles=vehicles, refreshed=False)
 
     def _open(self, frame_size: tuple[int, int]) -> View:
@@ -156,10 +164,10 @@ class Scanner:
         unscaled = converter.rgb(frame) if self._detector.runner.cuts else None
         return [gate.picture(frame, unscaled) for gate in gates]
 
-    def _detect_afresh(self, frame: Frame, view: View, panes: Sequence[Pane], haze: Haze) -> Merger:
-        gates = [MotionGate(pane, self._detector) for pane in panes]
+    def _detect_aside(self, frame: Frame, view: View, gates: Sequence[MotionGate], haze: Haze) -> Merger:
+        """Through gates that serve this frame alone."""
         pictures = self._pictures(frame, gates, Converter())
-        layers = [gate.examine(picture, haze, afresh=True) for gate, picture in zip(gates, pictures, strict=True)]
+        layers = [gate.examine(picture, haze, afresh=False) for gate, picture in zip(gates, pictures, strict=True)]
         return Merger(pictures, layers, None, view, self._detector)
 
     def _review(self, last: PendingDetections) -> None:
@@ -184,7 +192,7 @@ class Scanner:
             return traffic, self.scene.probing
 
         def detect(pane: Pane) -> sv.Detections:
-            return self._detect_afresh(last.frame, last.view, [pane], self._haze)()
+            return self._detect_aside(last.frame, last.view, [MotionGate(pane, self._detector)], self._haze)()
 
         changed, layout = changed_cells(last.thumbnail, self._before), self.scene.layout
         size = self._detector.input_size(*PROBE_SIZE, max(PROBE_SIZE)) if self._detector.any_size else layout[0].size

@@ -40,7 +40,7 @@ def test_busy_slow_traffic_is_examined_half_as_often_up_to_the_last_frame(tmp_pa
     assert examined(tmp_path, 4, 1) == ([0, 0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.6, 2, 2.4, 2.8, 3.2, 3.6, 3.8], 4)
 
 
-@pytest.mark.parametrize(("lanes", "sizes_a_second", "settings"), [(4, 4, ""), (1, 1, ""), (4, 1, ", examine_fps: 5")])
+@pytest.mark.parametrize(("lanes", "sizes_a_second", "settings"), [(4, 4, ""), (2, 1, ""), (4, 1, ", examine_fps: 5")])
 def test_fast_or_light_traffic_and_a_given_rate_keep_every_frame(tmp_path, lanes, sizes_a_second, settings):
     assert len(examined(tmp_path, lanes, sizes_a_second, settings)[0]) == 20
 

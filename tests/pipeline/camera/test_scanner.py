@@ -76,10 +76,10 @@ def test_the_layout_follows_traffic_that_moves_elsewhere(monkeypatch):
 
 def test_a_scanner_given_the_saved_scene_carries_on_as_if_never_stopped():
     scanner, adapter = scanner_of(), TypeAdapter(Scene)
-    watch(scanner, range(25), [FAR, NEAR])
-    assert scanner.examine(frame_at(25, [FAR, NEAR])).refreshed
+    watch(scanner, [*range(15), 48, 49], [FAR, NEAR])
+    assert scanner.examine(frame_at(50, [FAR, NEAR])).refreshed
     resumed = scanner_of(adapter.validate_json(adapter.dump_json(scanner.scene)))
-    expected, found = watch(scanner, range(26, 36), [FAR, NEAR]), watch(resumed, range(25, 36), [FAR, NEAR])
+    expected, found = watch(scanner, range(51, 61), [FAR, NEAR]), watch(resumed, range(50, 61), [FAR, NEAR])
     assert [boxes.tolist() for boxes in found[1:]] == [boxes.tolist() for boxes in expected]
     assert adapter.dump_json(resumed.scene) == adapter.dump_json(scanner.scene)
 

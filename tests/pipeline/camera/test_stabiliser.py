@@ -79,10 +79,10 @@ def test_a_lorry_that_draws_away_on_a_bare_road_is_not_taken_for_the_camera():
 
 def test_a_resumed_scanner_follows_the_sway_as_if_never_stopped():
     scanner, adapter = scanner_of(), TypeAdapter(Scene)
-    expected = [examine(scanner, step, picture(sway(step))) for step in range(26)][25:]
+    expected = [examine(scanner, step, picture(sway(step))) for step in range(25, 51)][25:]
     resumed = scanner_of(adapter.validate_json(adapter.dump_json(scanner.scene)))
-    expected += [examine(scanner, step, picture(sway(step))) for step in range(26, 30)]
-    for step, pending in enumerate(expected, 25):
+    expected += [examine(scanner, step, picture(sway(step))) for step in range(51, 55)]
+    for step, pending in enumerate(expected, 50):
         again = examine(resumed, step, picture(sway(step)))
         assert (again.aim == pending.aim).all() and (again.vehicles().xyxy == pending.vehicles().xyxy).all()
 

@@ -259,13 +259,13 @@ def test_a_file_name_that_is_not_utf8_is_read(follow, tmp_path):
 def test_a_stop_closes_open_tracklets_and_the_same_call_then_finishes_the_job(run, tmp_path, db_url, monkeypatch):
     monkeypatch.setattr("pipeline.camera.worker.CURSOR_SECONDS", 0)
     monkeypatch.setattr("pipeline.camera.threads.QUEUED_UPDATES", 2)  # so that the camera cannot run ahead
-    site = write_site(tmp_path, f"id: a, source: '{write_video(tmp_path / 'a.mp4', 20)}', start: {START}")
+    site = write_site(tmp_path, f"id: a, source: '{write_video(tmp_path / 'a.mp4', 30)}', start: {START}")
     stop = threading.Event()
-    report = run(site, stop, lambda report: report.cameras["a"].tracklets >= 2 and stop.set(), db=db_url)
+    report = run(site, stop, lambda report: report.cameras["a"].tracklets >= 5 and stop.set(), db=db_url)
     assert report.stopped
-    assert 2 < len(tracks(db_url)) < 10
+    assert 5 < len(tracks(db_url)) < 15
     assert all(row.final for row in rows(db_url, s.tracklets))
-    assert run(site, db=db_url).video_seconds < 17
+    assert run(site, db=db_url).video_seconds < 21
     run(site)
     assert_same_tracks(tracks(db_url), tracks(tmp_path / "site.db"))
 
