@@ -31,7 +31,7 @@ DRIFT = 0.2, 0.3, 0.08  # is added for each second of the gap
 PACE_DRIFT = 0.2, 0.2, 0.0  # and this for each vehicle size covered in it
 # However well their courses meet, the way from the last box to the first must have been driven in the gap: at most
 # this many times as fast as either, give or take this many vehicle sizes for boxes that show only a part.
-HASTE, LEAP_SIZES = 1.5, 1.5
+HASTE, LEAP_SIZES = 1.2, 1.0
 STRANGER_DENSITY = -7.0  # log density of the place, speed and size with which another vehicle would turn up
 
 
