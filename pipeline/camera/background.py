@@ -154,7 +154,7 @@ def _median_outside_boxes(samples: Sequence[_Sample]) -> tuple[Image, NDArray[np
 
 
 def _median(layers: list[Image]) -> Image:
-    """Spoils `layers`. Bubbling the greater half out of whole pictures is ten times as fast as `np.median`."""
+    """Spoils `layers`. Bubbling the greater half out of whole pictures is many times as fast as `np.median`."""
     spare, rank = np.empty_like(layers[0]), (len(layers) - 1) // 2
     while len(layers) > rank:
         greatest = layers.pop()

@@ -64,7 +64,8 @@ class Landmarks:
 
     def seeing(self, picture: Image) -> Self:
         """The landmarks, and the aim, after a picture of the view."""
-        grey = cv2.cvtColor(thumbnail_of(picture, (self.size[0] * CELL, self.size[1] * CELL)), cv2.COLOR_RGB2GRAY)
+        grey = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+        grey = thumbnail_of(grey, (self.size[0] * CELL, self.size[1] * CELL))
         found = cv2.goodFeaturesToTrack(grey, MAX_CORNERS, CORNER_QUALITY, CORNER_GAP, blockSize=5)
         if found is None:
             return replace(self, swaying=False)
