@@ -22,6 +22,8 @@ class _Shared(Settings):
     """Give the network a head that tells these apart, learned from the `class` column of a `crops.csv`."""
     colours: tuple[str, ...] = ()
     """The same, from the `colour` column."""
+    naming_branch: bool = False
+    """Name both with a branch that also reads the pixels. The shipped networks are given theirs after training."""
 
     @property
     def deep(self) -> bool:

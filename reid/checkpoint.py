@@ -24,10 +24,11 @@ if TYPE_CHECKING:
 
     from reid.models import BranchedNetwork
 
-FORMAT_VERSION = 2  # raise it when an older release could not read the file, and keep reading every earlier version
+FORMAT_VERSION = 3  # raise it when an older release could not read the file, and keep reading every earlier version
 SHIPPED = {name: Path(__file__).parent / "weights" / f"{name}.safetensors" for name in ("mcf-light", "dmnr-light")}
 _METADATA_KEY = "crosscam"
 _CALIBRATION = "calibration."  # begins the names of the tensors that are no weights
+_NAMING_BRANCH = "naming_branch."
 
 
 class Description(Settings):
@@ -61,15 +62,22 @@ class Checkpoint:
         return cls(path, validate(Description, Document(str(path), values)))
 
     def digest(self) -> str:
-        """Identifies the architecture and the weights, whatever the file's name and provenance."""
+        """Identifies the architecture and the weights, whatever the file's name, provenance and naming branch."""
+        architecture = self.description.architecture
+        # Defaults are left out, so that a setting added in a later release leaves stored vectors valid.
+        settings = architecture.model_dump_json(exclude_defaults=True, exclude={"naming_branch"})
+        return self._hashed(f"{architecture.network} {settings}", naming_branch=False)
+
+    def naming_digest(self) -> str:
+        """Identifies the naming branch, which has no bearing on vectors."""
+        return self._hashed("", naming_branch=True)
+
+    def _hashed(self, settings: str, *, naming_branch: bool) -> str:
+        digest = hashlib.sha256(settings.encode())
         with safe_open(self.path, "numpy") as file:
-            # Defaults are left out, so that a setting added in a later release leaves stored vectors valid.
-            architecture = self.description.architecture
-            digest = hashlib.sha256(
-                f"{architecture.network} {architecture.model_dump_json(exclude_defaults=True)}".encode()
-            )
             for name in sorted(file.keys()):
-                digest.update(name.encode() + file.get_tensor(name).tobytes())
+                if name.startswith(_NAMING_BRANCH) == naming_branch:
+                    digest.update(name.encode() + file.get_tensor(name).tobytes())
         return digest.hexdigest()[:16]
 
     def load(self, *, logits: bool = False) -> BranchedNetwork:

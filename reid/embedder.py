@@ -77,7 +77,7 @@ class Embedder:
         fingerprint = hashlib.sha256(f"{digest} {steps}".encode()).hexdigest()[:16]
         rounded = partial(checkpoint.load_eight_bit, logits=True) if checkpoint else None
         network = Network(
-            key=fingerprint,
+            key=f"{fingerprint} {checkpoint.naming_digest()}" if checkpoint else fingerprint,
             source=partial(checkpoint.load, logits=True) if checkpoint else path,
             mean=preprocessing.mean,
             std=preprocessing.std,

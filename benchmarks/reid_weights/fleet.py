@@ -1,58 +1,39 @@
-"""Any number of different vehicles: models stretched and spliced, bodies built from outlines, loads and liveries."""
+"""Any number of different vehicles: models stretched and spliced, and bodies built from outlines."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 
-from benchmarks.reid_weights.meshes import Array, Mesh, Surface, barrel, box, hull, joined
-from benchmarks.reid_weights.paints import random_paint
+from benchmarks.reid_weights.fittings import (
+    FAR,
+    GLASS,
+    PLASTIC,
+    Vehicle,
+    add_running_gear,
+    add_windows,
+    decorate,
+    painted,
+)
+from benchmarks.reid_weights.meshes import Mesh, Surface, barrel, box, hull, joined
 
-MAX_DECALS = 16
-# Linear RGB, and how strongly the surface mirrors the sky.
-GLASS, PLASTIC = (0.012, 0.016, 0.02, 2.0), (0.02, 0.02, 0.02, 0.2)
-HEADLAMP, TAIL_LAMP, PLATE = (0.7, 0.7, 0.7, 1.0), (0.35, 0.01, 0.01, 1.0), (0.7, 0.7, 0.55, 0.0)
 _NOT_CARS = {"ambulance": "van", "bus": "bus", "fire-engine": "truck"}
-_FAR = 50.0  # metres: beyond any vehicle
-
-
-@dataclass
-class Vehicle:
-    kind: str
-    colour: str
-    palette: Array
-    """(surfaces, 4)"""
-    parts: list[Mesh] = field(default_factory=list)
-    decals: list[Array] = field(default_factory=list)
-    """Each a low corner, a high corner and a colour, (3, 4). Paint inside that box, or its mirror image, is covered."""
-
-    def mark(self, x: tuple[float, float], y: tuple[float, float], z: tuple[float, float], colour: ArrayLike) -> None:
-        if len(self.decals) < MAX_DECALS:
-            self.decals.append(np.array([[x[0], y[0], z[0], 0], [x[1], y[1], z[1], 0], np.asarray(colour)]))
 
 
 def random_vehicle(models: Mapping[str, Mesh], random: Generator) -> Vehicle:
+    """Each kind and colour about as often as on the road."""
     make = random.choice(5, p=[0.58, 0.16, 0.13, 0.09, 0.04])
-    colour, paint = random_paint(random, white=(0, 0, 0.45, 0.3, 0)[make])
-    finish = [*paint, random.uniform(0.7, 1.3)]
-    cargo, load = ([*random_paint(random, white)[1], 0.2] for white in (0.35, 0))
-    metal = [*[random.choice([0.03, 0.25, 0.5])] * 3, 0.5]
-    vehicle = Vehicle("car", colour, np.array([finish, finish, cargo, GLASS, PLASTIC, metal, load]))
+    vehicle = painted(random, white=(0, 0, 0.45, 0.3, 0)[make])
     if make == 0:
-        _from_models(vehicle, models, random)
+        build_from_models(vehicle, models, random)
     else:
-        (_car, _van, _lorry, _bus)[make - 1](vehicle, random)
-    body = joined(vehicle.parts)
-    if vehicle.kind in ("car", "van", ""):
-        _trim(vehicle, body, random)
-    if random.random() < (0.04 if vehicle.kind == "car" else 0.55):
-        _livery(vehicle, body, random)
+        (build_car, build_van, build_lorry, build_bus)[make - 1](vehicle, random)
+    decorate(vehicle, random)
     return vehicle
 
 
-def _from_models(vehicle: Vehicle, models: Mapping[str, Mesh], random: Generator) -> None:
+def build_from_models(vehicle: Vehicle, models: Mapping[str, Mesh], random: Generator) -> None:
     weights = np.array([0.2 if name in _NOT_CARS or name == "sport" else 1.0 for name in models])
     name, other = random.choice(list(models), 2, p=weights / weights.sum())
     mesh, vehicle.kind = models[name], _NOT_CARS.get(name, "car")
@@ -60,11 +41,9 @@ def _from_models(vehicle: Vehicle, models: Mapping[str, Mesh], random: Generator
         vehicle.colour = ""  # much of their texture is not paint
     elif other not in _NOT_CARS and random.random() < 0.35:
         mesh = _spliced(models[other], mesh)
-    mesh = _stretched(mesh, random)
+    mesh = stretched(mesh, random)
     if name == "minivan" and random.random() < 0.35:  # a panel van
-        rear_glass = (mesh.surfaces == Surface.GLASS) & (mesh.points[:, 0] < 0.1)
-        mesh = replace(mesh, surfaces=np.where(rear_glass, Surface.PAINT, mesh.surfaces))
-        vehicle.kind = "van"
+        mesh, vehicle.kind = without_rear_windows(mesh), "van"
     vehicle.parts.append(mesh)
     if name == "pickup":
         vehicle.kind = ""  # a car to some and a truck to others
@@ -75,6 +54,11 @@ def _from_models(vehicle: Vehicle, models: Mapping[str, Mesh], random: Generator
             vehicle.parts.append(box(low, high, surface))
 
 
+def without_rear_windows(mesh: Mesh) -> Mesh:
+    rear_glass = (mesh.surfaces == Surface.GLASS) & (mesh.points[:, 0] < 0.1)
+    return replace(mesh, surfaces=np.where(rear_glass, Surface.PAINT, mesh.surfaces))
+
+
 def _spliced(front: Mesh, rear: Mesh) -> Mesh:
     """The front half of one model, scaled to fit the rear half of another."""
     front = replace(front, points=front.points * (rear.size / front.size) ** [0, 1, 1])
@@ -82,7 +66,7 @@ def _spliced(front: Mesh, rear: Mesh) -> Mesh:
     return joined([replace(front, faces=front.faces[ahead]), replace(rear, faces=rear.faces[behind])])
 
 
-def _stretched(mesh: Mesh, random: Generator) -> Mesh:
+def stretched(mesh: Mesh, random: Generator) -> Mesh:
     """Tail, cabin and bonnet each get a length of their own, and the body and the windows a height."""
     points = mesh.points.copy()
     for axis, pieces, spread in ((0, 4, 0.13), (1, 2, 0.1), (2, 1, 0.035)):
@@ -92,7 +76,7 @@ def _stretched(mesh: Mesh, random: Generator) -> Mesh:
     return replace(mesh, points=points)
 
 
-def _car(vehicle: Vehicle, random: Generator) -> None:
+def build_car(vehicle: Vehicle, random: Generator) -> None:
     between = random.uniform
     saloon = random.random() < 0.35
     end, height, width = between(1.85, 2.5), between(1.4, 1.5 if saloon else 1.85), between(1.7, 1.95)
@@ -102,13 +86,13 @@ def _car(vehicle: Vehicle, random: Generator) -> None:
     outline = [(-end, belt - 0.15), (deck, belt + 0.05), (roof[0], height - 0.04), (sum(roof) / 2, height)]
     outline += [(roof[1], height - 0.04), (scuttle, belt + 0.03), (end - 0.25, belt - 0.12), (end, belt - 0.32)]
     vehicle.parts.append(hull(outline, width, 0.22, belt, between(0.3, 0.42), Surface.PAINT))
-    _windows(vehicle, (roof[0] - 0.15, roof[1] + 0.3), (belt + 0.04, height - 0.13), 0.3 * width)
+    add_windows(vehicle, (roof[0] - 0.15, roof[1] + 0.3), (belt + 0.04, height - 0.13), 0.3 * width)
     for x in ((deck, roof[0] - 0.04), (roof[1] + 0.04, scuttle)):
-        vehicle.mark(x, (belt + 0.09, _FAR), (0, 0.33 * width), GLASS)
-    _running_gear(vehicle, end, width, belt - 0.18, between(0.31, 0.38), [-end + 0.8, end - 0.85], random)
+        vehicle.mark(x, (belt + 0.09, FAR), (0, 0.33 * width), GLASS)
+    add_running_gear(vehicle, end, width, belt - 0.18, between(0.31, 0.38), [-end + 0.8, end - 0.85], random)
 
 
-def _van(vehicle: Vehicle, random: Generator) -> None:
+def build_van(vehicle: Vehicle, random: Generator) -> None:
     between = random.uniform
     vehicle.kind, height = "van", between(1.8, 2.7)
     end, width, belt = height * between(1.1, 1.3), between(1.8, 2.05), 0.65 + 0.25 * height
@@ -118,25 +102,25 @@ def _van(vehicle: Vehicle, random: Generator) -> None:
     vehicle.parts.append(
         hull([*outline, (end - 0.12, belt - 0.22), (end, belt - 0.5)], width, 0.28, belt, 0.13, Surface.PAINT)
     )
-    vehicle.mark((cab + 0.03, scuttle), (belt + 0.04, _FAR), (0, 0.4 * width), GLASS)
+    vehicle.mark((cab + 0.03, scuttle), (belt + 0.04, FAR), (0, 0.4 * width), GLASS)
     minibus, sills = random.random() < 0.2, (belt, brow - 0.15)
-    _windows(vehicle, (-end + 0.3 if minibus else cab - 0.6, cab + 0.3), sills, 0.4 * width)
+    add_windows(vehicle, (-end + 0.3 if minibus else cab - 0.6, cab + 0.3), sills, 0.4 * width)
     if minibus or random.random() < 0.3:
-        vehicle.mark((-_FAR, -end + 0.05), sills, (0.05, 0.35 * width), GLASS)
+        vehicle.mark((-FAR, -end + 0.05), sills, (0.05, 0.35 * width), GLASS)
     if random.random() < 0.7:
-        vehicle.mark((-_FAR, _FAR), (0, between(0.45, 0.65)), (0, _FAR), PLASTIC)
-    _running_gear(vehicle, end, width, belt - 0.28, 0.35, [-end + 1.1, end - 0.9], random)
+        vehicle.mark((-FAR, FAR), (0, between(0.45, 0.65)), (0, FAR), PLASTIC)
+    add_running_gear(vehicle, end, width, belt - 0.28, 0.35, [-end + 1.1, end - 0.9], random)
 
 
-def _lorry(vehicle: Vehicle, random: Generator) -> None:
+def build_lorry(vehicle: Vehicle, random: Generator) -> None:
     between = random.uniform
     vehicle.kind, end, width = "truck", between(3.1, 7.0), between(2.2, 2.5)
     height, bonnet = between(2.2, 2.6) + 0.1 * end, random.choice([0.1, 0.1, 1.2])
     back, belt = end - bonnet - between(1.6, 2.1), height - 1.05
     outline = [(back, height), (end - bonnet - 0.3, height - 0.05), (end - bonnet, belt), (end, belt - 0.3)]
     vehicle.parts.append(hull(outline, width - 0.15, 0.4, belt, 0.08, Surface.PAINT))
-    vehicle.mark((end - bonnet - 0.28, _FAR), (belt + 0.05, height - 0.2), (0, 0.41 * width), GLASS)
-    _windows(vehicle, (end - bonnet - 1.2, end - bonnet - 0.35), (belt, height - 0.3), 0.4 * width)
+    vehicle.mark((end - bonnet - 0.28, FAR), (belt + 0.05, height - 0.2), (0, 0.41 * width), GLASS)
+    add_windows(vehicle, (end - bonnet - 1.2, end - bonnet - 0.35), (belt, height - 0.3), 0.4 * width)
     vehicle.parts.append(box((-end, 0.5, -0.4 * width), (back, 1.0, 0.4 * width), Surface.RUBBER))
     body = random.choice(["box", "open", "tank"], p=[0.6, 0.3, 0.1])
     surface, front, side = random.choice([Surface.CARGO, Surface.PAINT]), back - 0.15, width / 2
@@ -151,75 +135,18 @@ def _lorry(vehicle: Vehicle, random: Generator) -> None:
             heap = top + random.choice([0.02, between(0.2, 0.9)])
             vehicle.parts.append(box((-end + 0.2, 1.1, 0.15 - side), (front - 0.2, heap, side - 0.15), Surface.LOAD))
     axles = [-0.6 * end, end - 1.2] + [-0.6 * end + 1.2] * (end > 4.5)
-    _running_gear(vehicle, end, width, 0.9, 0.5, axles, random)
+    add_running_gear(vehicle, end, width, 0.9, 0.5, axles, random)
 
 
-def _bus(vehicle: Vehicle, random: Generator) -> None:
+def build_bus(vehicle: Vehicle, random: Generator) -> None:
     between = random.uniform
     vehicle.kind, end, height = "bus", between(4.5, 6.3), random.choice([between(2.9, 3.6), 4.35])
     outline = [(-end, height - 0.15), (-end + 0.3, height), (end - 0.5, height), (end, height - 0.3)]
     vehicle.parts.append(hull(outline, 2.5, 0.3, 1.4, 0.04, Surface.PAINT))
     if random.random() < 0.6:
-        vehicle.mark((-end + 0.3, end - 0.4), (height - 0.06, _FAR), (0, 1.05), (0.75, 0.75, 0.75, 0.5))
+        vehicle.mark((-end + 0.3, end - 0.4), (height - 0.06, FAR), (0, 1.05), (0.75, 0.75, 0.75, 0.5))
     for sills in [(1.3, 2.3), (3.0, 3.85)] if height > 4 else [(height - 1.7, height - 0.55)]:
-        _windows(vehicle, (-end + 0.5, end - 0.2), sills, 1.1)
-        vehicle.mark((end - 0.1, _FAR), (sills[0] - 0.15, sills[1]), (0, 1.08), GLASS)
-        vehicle.mark((-_FAR, -end + 0.1), (sills[0] + 0.4, sills[1]), (0, 0.9), GLASS)
-    _running_gear(vehicle, end, 2.5, 0.8, 0.5, [-0.5 * end, 0.6 * end], random)
-
-
-def _windows(vehicle: Vehicle, x: tuple[float, float], y: tuple[float, float], inner: float) -> None:
-    vehicle.mark(x, y, (inner, _FAR), GLASS)
-
-
-def _running_gear(
-    vehicle: Vehicle, end: float, width: float, lamps: float, radius: float, axles: list[float], random: Generator
-) -> None:
-    """Wheels, lamps at the height `lamps`, a grille and number plates."""
-    for x in axles:
-        vehicle.parts.append(barrel((x, radius, 0), radius, width + 0.02, 2, Surface.RUBBER))
-        vehicle.parts.append(barrel((x, radius, 0), 0.62 * radius, width + 0.05, 2, Surface.METAL))
-    nose, tail, inner = (end - 0.3, _FAR), (-_FAR, -end + 0.15), random.uniform(0.22, 0.34) * width
-    vehicle.mark(nose, (lamps - 0.1, lamps + 0.04), (inner, _FAR), HEADLAMP)
-    vehicle.mark(nose, (lamps - random.uniform(0.2, 0.45), lamps), (0, inner - 0.04), PLASTIC)
-    vehicle.mark(tail, (lamps - 0.05, lamps + random.uniform(0.1, 0.4)), (inner + 0.1, _FAR), TAIL_LAMP)
-    vehicle.mark(tail, (lamps - 0.2, lamps - 0.08), (0, 0.24), PLATE)
-
-
-def _trim(vehicle: Vehicle, body: Mesh, random: Generator) -> None:
-    """What shows from every side: a sunroof or a black roof, rails, a load, dark sills."""
-    _, height, width = body.size
-    roof = body.points[body.points[:, 1] > height - 0.08, 0]
-    back, front = roof.min(), roof.max()
-    if vehicle.kind == "car":
-        if (chance := random.random()) < 0.25:
-            length = random.choice([0.45, 0.45, 1.2])
-            vehicle.mark((front - 0.2 - length, front - 0.2), (height - 0.15, _FAR), (0, 0.22 * width), GLASS)
-        elif chance < 0.31:
-            vehicle.mark((-_FAR, _FAR), (0.8 * height, _FAR), (0, _FAR), (0.01, 0.01, 0.01, 1))
-        if random.random() < 0.3:
-            vehicle.mark((-_FAR, _FAR), (0, 0.28 * height), (0, _FAR), PLASTIC)
-    if random.random() < (0.35 if height > 1.55 else 0.05):
-        for z in (-0.29 * width, 0.29 * width):
-            vehicle.parts.append(box((back, height - 0.05, z - 0.03), (front, height + 0.04, z + 0.03), Surface.METAL))
-    if random.random() < (0.25 if vehicle.kind == "van" else 0.06):
-        for x in np.linspace(back + 0.2, front - 0.2, random.integers(2, 5)):
-            low, high = (x - 0.04, height + 0.03, -0.36 * width), (x + 0.04, height + 0.09, 0.36 * width)
-            vehicle.parts.append(box(low, high, Surface.METAL))
-        if random.random() < 0.6:
-            left, top = random.uniform(-0.5, 0), height + random.uniform(0.15, 0.4)
-            vehicle.parts.append(box((back, height + 0.08, left), (front, top, left + 0.5), Surface.LOAD))
-
-
-def _livery(vehicle: Vehicle, body: Mesh, random: Generator) -> None:
-    """Stripes all round, and panels of lettering on the flanks, in one colour. Windows and lamps stay on top."""
-    length, height, width = body.size
-    colour, earlier = [*random_paint(random)[1], 0.6], len(vehicle.decals)
-    for _ in range(random.integers(1, 4)):
-        y, x = random.uniform(0.25, 0.75) * height, random.uniform(-0.45, 0) * length
-        if random.random() < 0.4:
-            vehicle.mark((-_FAR, _FAR), (y, y + random.uniform(0.03, 0.12) * height), (0, _FAR), colour)
-        else:
-            along, up = random.uniform(0.1, 0.4) * length, random.uniform(0.06, 0.22) * height
-            vehicle.mark((x, x + along), (y, y + up), (0.36 * width, _FAR), colour)
-    vehicle.decals = vehicle.decals[earlier:] + vehicle.decals[:earlier]
+        add_windows(vehicle, (-end + 0.5, end - 0.2), sills, 1.1)
+        vehicle.mark((end - 0.1, FAR), (sills[0] - 0.15, sills[1]), (0, 1.08), GLASS)
+        vehicle.mark((-FAR, -end + 0.1), (sills[0] + 0.4, sills[1]), (0, 0.9), GLASS)
+    add_running_gear(vehicle, end, 2.5, 0.8, 0.5, [-0.5 * end, 0.6 * end], random)

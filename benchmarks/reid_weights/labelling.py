@@ -1,8 +1,9 @@
 """A class and a colour for mined tracklets. All are model-labelled.
 
 `labels.csv` has those that a vision-language model read from contact sheets, with an empty cell where it could not
-tell. They name a box, so that they outlive changes to the tracker. For the training cameras, a linear classifier on
-SigLIP's features spreads them to the other tracklets.
+tell or was not asked. They name a box, so that they outlive changes to the tracker. Every legible moving tracklet was
+read for its class, by the rule in docs/reid.md. For the training cameras, a linear classifier on SigLIP's features
+spreads the colours to the other tracklets. It is not trusted with classes: it takes dark vans for cars.
 """
 
 import csv
@@ -40,14 +41,12 @@ def read_labels(tracklets: Sequence[MinedTracklet]) -> Labels:
     return labels
 
 
-def spread_labels(labels: Labels, names: Sequence[str], features: Floats) -> Labels:
-    """`labels`, and what they predict for those of `names` that have none. `features` has a row for each name."""
-    columns = []
-    for column in zip(*(labels.get(name, ("", "")) for name in names), strict=True):
-        known = np.array(column) != ""
-        classifier = LogisticRegression(C=REGULARISATION, max_iter=500).fit(features[known], np.array(column)[known])
-        probabilities = classifier.predict_proba(features)
-        columns.append(
-            np.where(probabilities.max(1) >= SURE, classifier.classes_[probabilities.argmax(1)], "").tolist()
-        )
-    return dict(zip(names, zip(*columns, strict=True), strict=True)) | labels
+def spread_colours(labels: Labels, names: Sequence[str], features: Floats) -> Labels:
+    """`labels`, with a predicted colour for those of `names` that have none. `features` has a row for each name."""
+    classes, colours = np.array([labels.get(name, ("", "")) for name in names]).T
+    known = colours != ""
+    classifier = LogisticRegression(C=REGULARISATION, max_iter=500).fit(features[known], colours[known])
+    probabilities = classifier.predict_proba(features)
+    predicted = np.where(probabilities.max(1) >= SURE, classifier.classes_[probabilities.argmax(1)], "")
+    filled = zip(classes.tolist(), np.where(known, colours, predicted).tolist(), strict=True)
+    return labels | dict(zip(names, filled, strict=True))

@@ -1,6 +1,7 @@
 """The colours of road vehicles, about as often as they are met."""
 
 import colorsys
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -25,10 +26,23 @@ _PAINTS = (
     ("", 4, (22, 48), (0.15, 0.5), (0.25, 0.75)),  # beige and brown
 )
 _SHARES = np.array([share for _, share, *_ in _PAINTS]) / sum(share for _, share, *_ in _PAINTS)
+_NAMELESS = (  # pink, beige and teal, well away from any colour that has a name
+    ((320, 345), (0.3, 0.6), (0.8, 0.95)),
+    ((28, 45), (0.24, 0.38), (0.6, 0.85)),
+    ((172, 188), (0.55, 0.9), (0.5, 0.78)),
+)
 
 
 def random_paint(random: Generator, white: float = 0.0) -> tuple[str, Array]:
     """A name and a linear RGB. `white` is the chance of white beyond its share among cars."""
     name, _, *ranges = _PAINTS[0 if random.random() < white else random.choice(len(_PAINTS), p=_SHARES)]
+    return name, _mixed(ranges, random)
+
+
+def nameless_paint(random: Generator) -> Array:
+    return _mixed(_NAMELESS[random.integers(len(_NAMELESS))], random)
+
+
+def _mixed(ranges: Sequence[tuple[float, float]], random: Generator) -> Array:
     hue, saturation, value = (random.uniform(*limits) for limits in ranges)
-    return name, np.array(colorsys.hsv_to_rgb(hue % 360 / 360, saturation, value)) ** 2.2
+    return np.power(colorsys.hsv_to_rgb(hue % 360 / 360, saturation, value), 2.2)

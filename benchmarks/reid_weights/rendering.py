@@ -10,12 +10,13 @@ import moderngl
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.reid_weights.fleet import MAX_DECALS, Vehicle
+from benchmarks.reid_weights.fittings import MAX_DECALS, Vehicle
 from benchmarks.reid_weights.meshes import Array, joined
 from reid.runtime import Image
 
 DRAWN_SIDE, SIDE = 144, 96  # pixels; drawing larger smooths the edges
 ELEVATION_DEGREES = 5, 22, 65  # the least, the commonest and the most: from a long lens to a camera overhead
+ALONG_ROAD_DEGREES, POLE_DEGREES = 22, (5, 18, 40)  # the spread of a view along the road, and its elevations as above
 _VERTEX_SHADER = """#version 330
 uniform mat4 projection;
 in vec3 in_point, in_normal; in vec2 in_uv; in float in_surface;
@@ -39,7 +40,8 @@ class Light:
 class Renderer:
     """Needs EGL, but no GPU and no screen."""
 
-    def __init__(self, atlas: Array, roads: Sequence[Image]) -> None:
+    def __init__(self, atlas: Array, roads: Sequence[Image], along_road: float = 0.0) -> None:
+        """`along_road` is the share of views that are from a pole ahead or behind. The others are from anywhere."""
         library: Any = moderngl  # its stubs are wrong about the context's options
         self._context = library.create_standalone_context(backend="egl")
         self._context.enable(moderngl.DEPTH_TEST)
@@ -48,7 +50,7 @@ class Renderer:
         self._context.texture(atlas.shape[:2], 4, atlas.tobytes()).use()
         self._canvas = self._context.simple_framebuffer((DRAWN_SIDE, DRAWN_SIDE), dtype="f4")
         self._canvas.use()
-        self._roads = roads
+        self._roads, self._along_road = roads, along_road
         self._neighbour = np.zeros((SIDE, SIDE, 4), np.float32)
 
     def views(self, vehicle: Vehicle, count: int, random: Generator) -> list[Image]:
@@ -66,7 +68,7 @@ class Renderer:
         pictures = []
         for _ in range(count):
             light = _random_light(random)
-            eye, projection = _random_camera(outline, random)
+            eye, projection = _random_camera(outline, self._along_road, random)
             skyline = random.uniform([0.02, 0, 0, 0], [0.35, 7, 7, 0.8])
             self._set(projection=projection.T, eye=eye, skyline=skyline, glare=random.lognormal([0.35], 0.5))
             self._set(to_sun=light.to_sun, sun=light.sun, sky=light.sky, ground=light.road)
@@ -128,9 +130,13 @@ def _random_light(random: Generator) -> Light:
     return Light(to_sun, sun, sky, asphalt * (sky + sun * to_sun[1]))
 
 
-def _random_camera(outline: Array, random: Generator) -> tuple[Array, Array]:
+def _random_camera(outline: Array, along_road: float, random: Generator) -> tuple[Array, Array]:
     """Where it stands, and the projection that frames the vehicle as a detector's box would."""
-    back = _direction(random.uniform(0, 2 * np.pi), random.triangular(*ELEVATION_DEGREES))
+    if along_road and random.random() < along_road:
+        azimuth = np.radians(random.normal(random.choice([0, 180]), ALONG_ROAD_DEGREES))
+        back = _direction(azimuth, random.triangular(*POLE_DEGREES))
+    else:
+        back = _direction(random.uniform(0, 2 * np.pi), random.triangular(*ELEVATION_DEGREES))
     distance = np.ptp(outline[:, 0]) * random.uniform(1.8, 7)
     eye = back * distance + [0, outline[:, 1].mean(), 0]
     level = np.array([back[2], 0, -back[0]]) / np.hypot(back[0], back[2])

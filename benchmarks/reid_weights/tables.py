@@ -25,9 +25,9 @@ def write_table(folder: Path, rows: Iterable[Row]) -> None:
         table.writerows(rows)
 
 
-def photograph_rows(folder: Path) -> Iterator[Row]:
+def photograph_rows(folder: Path, every: int = 1) -> Iterator[Row]:
     """Their `car` takes in vans and their `truck` small vans, so only the other two classes are kept."""
-    for file in sorted(folder.glob("*.jpg")):
+    for file in sorted(folder.glob("*.jpg"))[::every]:
         kind, number, camera = file.stem.split("_")
         certain = kind if kind in ("motorcycle", "bus") else ""
         yield {"file": file, "vehicle": f"{kind}_{number}", "camera": camera, "class": certain}

@@ -12,22 +12,22 @@ NOT_A_VEHICLE = "other"
 # The share of a COCO detector's votes that each class gets, rounded from YOLO11n on three London cameras.
 # Motorcycles were too few to count: detectors seldom confuse them with anything else.
 _VOTES_GIVEN_CLASS = {
-    "car": {"car": 0.98, "truck": 0.01, "bus": 0.01, "motorcycle": 0.001},
-    "van": {"car": 0.69, "truck": 0.18, "bus": 0.13, "motorcycle": 0.001},
-    "truck": {"car": 0.21, "truck": 0.41, "bus": 0.38, "motorcycle": 0.001},
-    "bus": {"car": 0.07, "truck": 0.06, "bus": 0.87, "motorcycle": 0.001},
+    "car": {"car": 0.98, "truck": 0.01, "bus": 0.01, "motorcycle": 1e-5},
+    "van": {"car": 0.69, "truck": 0.18, "bus": 0.13, "motorcycle": 1e-5},
+    "truck": {"car": 0.21, "truck": 0.41, "bus": 0.38, "motorcycle": 1e-5},
+    "bus": {"car": 0.07, "truck": 0.06, "bus": 0.87, "motorcycle": 1e-5},
     "motorcycle": {"car": 0.05, "truck": 0.005, "bus": 0.005, "motorcycle": 0.94},
 }
-# Each vehicle but a car gets this factor. The head's probabilities already hold how common cars were in training, and
-# it takes a doubtful vehicle for one. Chosen on the training cameras, where cars are three times as common as vans.
-NOT_A_CAR = 3.0
+# Leaving out each training camera in turn, weights of 0.3 to 1 did alike, and a higher factor traded cars for vans.
+VOTES_WEIGHT = 0.6  # the detector and the head see the same pixels, and often err together
+NOT_A_CAR = 2.0  # the factor for each other class: on a new camera, the head takes a doubtful vehicle for a car
 SURELY_NO_VEHICLE = 0.8  # the head's probability. Losing a vehicle is worse than counting a sign.
 SURE_DETECTION = 0.85  # a confidence that no false box reached on those cameras
 LEGIBLE_COLOUR = 0.4  # the head's probability, below which the colour is unknown
 
 
 def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Collection[str]) -> str:
-    """The class c with the highest log(P_head(c) / prior(c)) + sum over d of share(d) * log P(vote d | c).
+    """The class c with the highest log(P_head(c) / prior(c)) + weight * sum over d of share(d) * log P(vote d | c).
 
     `votes` is the summed confidence for each class that the track was `detected` as. Only COCO's four are refined.
     """
@@ -38,7 +38,8 @@ def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Colle
 
     def score(name: str) -> float:
         from_votes = sum(weight / total * math.log(_VOTES_GIVEN_CLASS[name][vote]) for vote, weight in votes.items())
-        return math.log(appearance.classes[name] * (1 if name == "car" else NOT_A_CAR) + 1e-9) + from_votes
+        from_head = math.log(appearance.classes[name] * (1 if name == "car" else NOT_A_CAR) + 1e-9)
+        return from_head + VOTES_WEIGHT * from_votes
 
     return max(known, key=score)
 

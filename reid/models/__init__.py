@@ -6,6 +6,7 @@ from reid.models.backbone import Backbone
 from reid.models.branched import BranchedNetwork
 from reid.models.dmnr import dmnr_branches
 from reid.models.mcf import mcf_branches
+from reid.models.naming import NamingBranch
 
 __all__ = ["BranchedNetwork", "build_network"]
 
@@ -20,4 +21,8 @@ def build_network(architecture: Architecture, size: tuple[int, int], *, imagenet
     if (stripes := max(len(branch.heads) for branch in branches)) > backbone.map_size[0]:
         raise InputError(f"an input {size[0]} pixels high is too small to cut into {stripes} stripes")
     names = len(architecture.classes) + len(architecture.colours)
-    return BranchedNetwork(backbone.trunk, branches, architecture.head_width, architecture.whitening, names)
+    network = BranchedNetwork(backbone.trunk, branches, architecture.head_width, architecture.whitening, names)
+    if network.naming and architecture.naming_branch:
+        heads_length = network.naming.requires_grad_(False).in_features
+        network.naming_branch = NamingBranch(heads_length, names, len(architecture.classes))
+    return network

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from reid.models.naming import NamingBranch
+
 
 class Head(nn.Module):
     """Pool, 1x1 convolution, batch norm, ReLU. On a pooled map that convolution is a linear layer."""
@@ -52,8 +54,15 @@ class BranchedNetwork(nn.Module):
         self.whitening = nn.Linear(self.head_count * width, whitening).requires_grad_(False) if whitening else None
         self.naming = nn.Linear(self.head_count * width, names) if names else None
         """A logit for each class, then for each colour."""
+        self.naming_branch: NamingBranch | None = None
+        """Takes its place, and unlike it can be changed without changing the model's fingerprint."""
         self.appends_logits = False
         """Whether the output has those logits after the descriptor, so that one pass gives both."""
+
+    @property
+    def naming_layer(self) -> nn.Linear | None:
+        """The layer in use that gives logits from the concatenated heads."""
+        return self.naming_branch.from_heads if self.naming_branch else self.naming
 
     def heads(self, images: Tensor) -> Tensor:
         shared = self.trunk(images)
@@ -61,5 +70,8 @@ class BranchedNetwork(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         heads = self.heads(images).flatten(1)
-        descriptor = heads if self.whitening is None else self.whitening(heads)
-        return torch.cat([descriptor, self.naming(heads)], 1) if self.naming and self.appends_logits else descriptor
+        descriptor: Tensor = heads if self.whitening is None else self.whitening(heads)
+        if not (self.naming and self.appends_logits):
+            return descriptor
+        logits = self.naming_branch(images, heads) if self.naming_branch else self.naming(heads)
+        return torch.cat([descriptor, logits], 1)

@@ -35,17 +35,17 @@ def finish_network(
     """Fit the output layers, and return the 8-bit calibration, if any. `first(n)` gives up to n batches."""
     shape, preprocessing, device = recipe.batch, description.preprocessing, next(network.parameters()).device
     parent = parent_of(recipe) if recipe.architecture is None else None
-    if network.whitening or (parent and network.naming):
+    if network.whitening or (parent and network.naming_layer):
         batches = list(first(math.ceil(WHITENING_IMAGES / (shape.vehicles * shape.images))))
         heads = torch.cat([raw_descriptors(network, batch.images, preprocessing) for batch in batches])
         if network.whitening:
             fit = refine_whitening if parent else fit_whitening
             fit(network.whitening, torch.unflatten(heads, 0, (-1, shape.images)), recipe.whitening.shrinkage)
-        if parent and network.naming and all((batch.names == UNLABELLED).all() for batch in batches):
+        if parent and network.naming_layer and all((batch.names == UNLABELLED).all() for batch in batches):
             before = parent.load().to(device)
-            assert before.naming
+            assert before.naming_layer
             old_heads = torch.cat([raw_descriptors(before, batch.images, preprocessing) for batch in batches])
-            restore_naming(network.naming, heads, before.naming(old_heads))
+            restore_naming(network.naming_layer, heads, before.naming_layer(old_heads))
     if not description.architecture.deep:
         return {}
     images = torch.cat(

@@ -47,8 +47,8 @@ class _Graph(nn.Module):
         with torch.autocast(images.device.type, self.half_type, enabled=self.half_type is not None):
             heads = self.network.heads(images)
         losses: dict[str, Tensor] = self.objective(heads.float(), labels, doubtful)
-        if self.network.naming:
-            logits = self.network.naming(heads.float().flatten(1))
+        if naming := self.network.naming_layer:
+            logits = naming(heads.float().flatten(1))
             losses["naming"] = self._naming_weight * naming_loss(logits, names, self._classes)
         return losses
 

@@ -128,6 +128,8 @@ class Recipe(Settings):
     def _has_a_network(self) -> Self:
         if self.architecture is None and self.start_from in ("imagenet", "random"):
             raise ValueError("give an architecture, or a model to fine-tune as start_from")
+        if self.architecture and self.architecture.naming_branch:
+            raise ValueError("training cannot make a naming_branch: fine-tune a shipped model, which keeps its own")
         return self
 
 

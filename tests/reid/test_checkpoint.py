@@ -1,11 +1,14 @@
 import json
 
+import numpy as np
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-from reid import Checkpoint, Embedder, InputError
-from reid.checkpoint import SHIPPED
+from reid import Checkpoint, Embedder, InputError, Preprocessing
+from reid.architecture import McfArchitecture
+from reid.checkpoint import SHIPPED, Description, save_checkpoint
+from reid.models import build_network
 
 LIGHT = {"backbone": "resnet18", "stages": 3}
 
@@ -34,7 +37,7 @@ def test_a_renamed_layer_is_named(edited):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda _, description: description.update(version=3, novelty=1), "format 3: upgrade"),
+        (lambda _, description: description.update(version=4, novelty=1), "format 4: upgrade"),
         (lambda _, description: description["architecture"].update(head_width=17), "size mismatch"),
         (lambda _, description: description["architecture"].update(backbone="hf-hub:a/b"), "backbone"),
         (lambda tensors, _: tensors["whitening.bias"].fill(float("nan")), "not finite"),
@@ -77,6 +80,21 @@ def test_files_that_are_no_checkpoints_say_so(tiny_model, tmp_path):
 def test_the_fingerprint_changes_just_when_the_vectors_would(edited, tiny_model, change, same):
     before, after = (Embedder.load(path, "torch-cpu").fingerprint for path in (tiny_model, edited(change)))
     assert (before == after) == same
+
+
+def test_another_naming_branch_gives_other_names_but_leaves_stored_vectors_valid(tmp_path):
+    plain = McfArchitecture(**LIGHT, branches=["global"], head_width=8, classes=["car", "van"])
+    weights, embedders = build_network(plain, (32, 32)).state_dict(), []
+    for number, branch in enumerate((False, True, True)):
+        architecture = plain.model_copy(update={"naming_branch": branch})
+        (network := build_network(architecture, (32, 32))).load_state_dict(weights, strict=False)
+        description = Description(architecture=architecture, preprocessing=Preprocessing(size=(32, 32)))
+        save_checkpoint(path := tmp_path / f"{number}.safetensors", network, description)
+        embedders.append(Embedder.load(path, "cpu"))  # which keeps what it compiles, and must not mix them up
+    seen = [embedder.describe([np.full((9, 9, 3), 200, np.uint8)]) for embedder in embedders]
+    assert len({embedder.fingerprint for embedder in embedders}) == 1
+    assert np.allclose([each.vectors for each in seen], seen[0].vectors, atol=0.01)
+    assert len({each.class_logits.tobytes() for each in seen}) == 3
 
 
 @pytest.mark.parametrize("name", SHIPPED)

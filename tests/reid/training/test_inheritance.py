@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 import torch
 
-from reid import Embedder, load_recipe, read_image, run_training
+from reid import Checkpoint, Embedder, InputError, Preprocessing, load_recipe, read_image, run_training
+from reid.training.batches import normalise
 from reid.training.inheritance import refine_whitening
 from reid.training.validation import give_verdict
+
+INPUT = Preprocessing(size=(96, 96))
 
 
 def test_refined_whitening_still_ignores_what_the_parent_learned_to_ignore():
@@ -45,3 +49,28 @@ def test_a_gain_that_chance_could_give_is_called_no_better(after, queries, bette
 def test_a_head_that_the_data_has_no_labels_for_is_left_out(tiny, crops, tmp_path):
     model = run_training(tiny("architecture.classes=[car, van]", "schedule.epochs=1"), [crops], tmp_path)
     assert Embedder.load(model, "torch-cpu").classes == ()
+
+
+def test_fine_tuning_a_shipped_model_keeps_its_names_and_learns_the_labels_of_the_data(crops, tmp_path):
+    files = sorted(crops.iterdir())
+    rows = [f"{file},{file.stem[:8]},{file.stem[-1]},bus" for file in files]
+    (tmp_path / "crops.csv").write_text("\n".join(["file,vehicle,camera,class", *rows]))
+    changes = "schedule={epochs: 1, rate: 3.0e-3, frozen: 3}", "batch.vehicles=4", "hold_out=0", "augmentation={}"
+    images = normalise(torch.from_numpy(np.stack([INPUT.resize(read_image(file)) for file in files[:8]])), INPUT)
+
+    def class_logits(model):
+        with torch.no_grad():
+            return Checkpoint.open(model).load(logits=True)(images)[:, -16:-10]
+
+    before = class_logits("mcf-light")
+    kept, taught = (
+        class_logits(run_training(load_recipe("fine-tune", changes), [data], tmp_path / name))
+        for name, data in (("kept", crops), ("taught", tmp_path))
+    )
+    assert (kept - before).abs().max() < 0.3
+    assert (taught - before).mean(0).argmax() == 3
+
+
+def test_a_recipe_cannot_ask_for_a_naming_branch_that_nothing_would_teach(tiny):
+    with pytest.raises(InputError, match="fine-tune a shipped model"):
+        tiny("architecture.naming_branch=true")
