@@ -15,7 +15,7 @@ from pipeline.crops.embedding import describe_tracklets
 from pipeline.crops.naming import NOT_A_VEHICLE, class_of, colour_of, is_vehicle
 from pipeline.crops.selection import MAX_CROPS, worth_embedding
 from pipeline.values.updates import Crop
-from pipeline.values.vocabulary import CLASSES, COCO_VEHICLES
+from pipeline.values.vocabulary import CLASSES
 from reid import Embedder
 
 
@@ -26,8 +26,8 @@ def name_tracklets(embedder: Embedder, tracklets: Sequence[MinedTracklet], mined
         best = sorted(tracklet.crops, key=lambda crop: -crop.quality)[:MAX_CROPS]
         crops = worth_embedding([Crop(c.seen, c.quality, (mined / c.file).read_bytes(), c.light) for c in best])
         (appearance,) = describe_tracklets(embedder, [[(crop.jpeg, crop.quality) for crop in crops]])
-        real = is_vehicle(max(crop.seen.confidence for crop in tracklet.crops), appearance, COCO_VEHICLES)
-        kind = class_of(tracklet.votes, appearance, COCO_VEHICLES) if real else NOT_A_VEHICLE
+        real = is_vehicle(max(crop.seen.confidence for crop in tracklet.crops), appearance, refined=True)
+        kind = class_of(tracklet.votes, appearance, refined=True) if real else NOT_A_VEHICLE
         names.append((kind, colour_of(crops, appearance) or "unknown"))
     return names
 

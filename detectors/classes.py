@@ -1,7 +1,7 @@
 """Which of a model's classes are vehicles."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from reid.runtime import InputError
 
@@ -10,6 +10,13 @@ _VEHICLE = re.compile(
     r"(ambulance|automobile|bus|car|coach|hatchback|jeep|limousine|lorry|lorries|minibus|minivan|motor|motorbike"
     r"|motorcycle|moped|pickup|rickshaw|scooter|sedan|suv|taxi|tractor|trailer|tricycle|truck|van|vehicle)(e?s)?"
 )
+
+_COCO_ONLY = frozenset({"person", "tie", "toothbrush"})  # no model that was trained for roads has all of these
+
+
+def is_coco(names: Collection[str]) -> bool:
+    """Whether a model's classes are COCO's."""
+    return _COCO_ONLY.issubset(names)
 
 
 def vehicle_classes(names: Mapping[int, str], model: str, wanted: Sequence[str] = ()) -> dict[int, str]:

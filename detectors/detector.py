@@ -46,6 +46,8 @@ class Detector:
     """Whether it pays to run it on small parts of a picture: its cost falls with the size, and its results hold."""
     any_size: bool = False
     """Whether it takes a picture of another size without being converted again."""
+    coco: bool = False
+    """Whether it was trained on COCO, as published models are, and not on somebody's own classes."""
 
     def input_size(self, width: int, height: int, side: int | None = None) -> tuple[int, int]:
         """The (width, height) to scale a picture to, with `side` on the longer side if given and the network allows.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from detectors.classes import vehicle_classes
+from detectors.classes import is_coco, vehicle_classes
 from detectors.description import cached_description
 from detectors.detector import Detector
 from detectors.download import fetch_weights
@@ -67,6 +67,5 @@ def _open(family: str, path: Path, files: list[Path], name: str, device: str, cl
         network = in_eight_bits(network, description.names)
     runner = open_runner(network, device)
     tiles = description.convolutional and not runner.cuts  # a GPU does better with whole frames in batches
-    return Detector(
-        name, tuple(vehicles.values()), runner, description.size, description.stride, tiles, network.any_size
-    )
+    followed, coco = tuple(vehicles.values()), is_coco(description.names)
+    return Detector(name, followed, runner, description.size, description.stride, tiles, network.any_size, coco)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -64,10 +64,10 @@ class TrackletBuilder:
         embedder: Embedder,
         stopwatch: Stopwatch,
         cursor: Cursor | None = None,
-        classes: Collection[str] = (),
+        refined: bool = False,
     ) -> None:
-        """`classes` are the detector's."""
-        self._camera, self._embedder, self._stopwatch, self._classes = camera, embedder, stopwatch, classes
+        """With `refined`, the Re-ID model has a say in each vehicle's class."""
+        self._camera, self._embedder, self._stopwatch, self._refined = camera, embedder, stopwatch, refined
         self._converter = Converter()
         self._state = _State()
         self._left_off = cursor  # kept until the video reaches it: footage that arrived late comes first
@@ -165,9 +165,9 @@ class TrackletBuilder:
         with self._stopwatch("crop"):
             for track, best, appearance in zip(real, crops, appearances, strict=True):
                 begun = track.number in state.reported and track.number not in state.withheld  # so it must be ended
-                if begun or is_vehicle(track.best_confidence, appearance, self._classes):
+                if begun or is_vehicle(track.best_confidence, appearance, self._refined):
                     state.withheld.discard(track.number)
-                    kind = class_of(track.votes, appearance, self._classes)
+                    kind = class_of(track.votes, appearance, self._refined)
                     tracklets.append(make_tracklet(self._camera, track, best, appearance, kind, state.size, now, final))
                 else:
                     state.withheld.add(track.number)

@@ -17,6 +17,7 @@ from pipeline.camera.stream_monitor import STALE_SECONDS, Reading
 from pipeline.camera.tracklet_builder import TrackletBuilder
 from pipeline.camera.video_pixels import VideoPixels
 from pipeline.camera.workload import Workload
+from pipeline.crops.naming import is_refined
 from pipeline.values.updates import Coverage, Cursor, Outage, Tracklet, Update
 from reid.embedder import Embedder
 
@@ -35,7 +36,7 @@ def follow_camera(
     Whatever goes wrong costs only the rest of one clip, or a few seconds of a live camera.
     """
     stopwatch = Stopwatch()
-    worker = _Worker(workload, detector.classes, embedder, stopwatch)
+    worker = _Worker(workload, is_refined(detector), embedder, stopwatch)
     while True:
         try:
             if (remaining := worker.remaining()) and not stop.is_set():
@@ -59,8 +60,8 @@ def _feed(worker: "_Worker", reader: Reader, stop: threading.Event) -> Iterator[
 class _Worker:
     """Decides what to send, and when."""
 
-    def __init__(self, workload: Workload, classes: Sequence[str], embedder: Embedder, stopwatch: Stopwatch) -> None:
-        self._classes = classes
+    def __init__(self, workload: Workload, refined: bool, embedder: Embedder, stopwatch: Stopwatch) -> None:
+        self._refined = refined
         self._camera, self._live = workload.camera, workload.stretches is None
         self._workload, self._embedder, self._stopwatch = workload, embedder, stopwatch
         self._pixels, self._has_failed = VideoPixels(), False
@@ -160,7 +161,7 @@ class _Worker:
         cursor = self._workload.cursor
         ahead = cursor if cursor and cursor.time > self._now else None
         key_id = self._workload.first_id or self._camera.id
-        self._builder = TrackletBuilder(key_id, self._embedder, self._stopwatch, ahead, self._classes)
+        self._builder = TrackletBuilder(key_id, self._embedder, self._stopwatch, ahead, self._refined)
         self._sampler = BackgroundSampler(self._camera.region)
 
     def _ended_outage(self) -> Outage | None:

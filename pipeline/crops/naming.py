@@ -1,8 +1,9 @@
 """A tracklet's class and colour, from the Re-ID model's heads and the detector's votes."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from detectors import Detector
 from pipeline.crops.colour import vehicle_colour
 from pipeline.crops.embedding import Appearance
 from pipeline.values.updates import Crop
@@ -26,13 +27,18 @@ SURE_DETECTION = 0.85  # a confidence that no false box reached on those cameras
 LEGIBLE_COLOUR = 0.4  # the head's probability, below which the colour is unknown
 
 
-def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Collection[str]) -> str:
+def is_refined(detector: Detector) -> bool:
+    """Only COCO's four classes are. A custom detector's stay its own, even if they have the same names."""
+    return detector.coco and set(detector.classes) == COCO_VEHICLES
+
+
+def class_of(votes: Mapping[str, float], appearance: Appearance, refined: bool) -> str:
     """The class c with the highest log(P_head(c) / prior(c)) + weight * sum over d of share(d) * log P(vote d | c).
 
-    `votes` is the summed confidence for each class that the track was `detected` as. Only COCO's four are refined.
+    `votes` is the summed confidence for each class that the track was detected as. Unless `refined`, it decides alone.
     """
     known = [name for name in _VOTES_GIVEN_CLASS if name in appearance.classes]
-    if set(detected) != COCO_VEHICLES or len(known) < len(_VOTES_GIVEN_CLASS) or not votes.keys() <= COCO_VEHICLES:
+    if not refined or len(known) < len(_VOTES_GIVEN_CLASS) or not votes.keys() <= COCO_VEHICLES:
         return max(votes, key=votes.__getitem__)
     total = sum(votes.values())
 
@@ -44,10 +50,10 @@ def class_of(votes: Mapping[str, float], appearance: Appearance, detected: Colle
     return max(known, key=score)
 
 
-def is_vehicle(best_confidence: float, appearance: Appearance, detected: Collection[str]) -> bool:
+def is_vehicle(best_confidence: float, appearance: Appearance, refined: bool) -> bool:
     """False for glare, signs and the like. A custom detector may look for things that the head has never seen."""
     doubted = appearance.classes.get(NOT_A_VEHICLE, 0) >= SURELY_NO_VEHICLE and best_confidence < SURE_DETECTION
-    return not (doubted and set(detected) == COCO_VEHICLES)
+    return not (doubted and refined)
 
 
 def colour_of(crops: Sequence[Crop], appearance: Appearance) -> str | None:

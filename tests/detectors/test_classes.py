@@ -1,6 +1,7 @@
 import pytest
+import yaml
 
-from detectors.classes import vehicle_classes
+from detectors.classes import is_coco, vehicle_classes
 from reid.errors import InputError
 
 
@@ -16,6 +17,13 @@ def test_the_last_word_of_a_name_decides():
         "bicycle",
     ]
     assert vehicle_classes(dict(enumerate(names)), "m") == {1: "car", 2: "fire truck", 4: "awning-tricycle", 6: "buses"}
+
+
+def test_a_model_for_roads_is_not_taken_for_cocos():
+    from ultralytics.utils import ROOT
+
+    assert is_coco(yaml.safe_load((ROOT / "cfg/datasets/coco.yaml").read_bytes())["names"].values())
+    assert not is_coco(["person", "bicycle", "car", "motorcycle", "bus", "truck"])
 
 
 def test_classes_can_be_chosen_in_any_case():

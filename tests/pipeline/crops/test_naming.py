@@ -6,12 +6,12 @@ import torch
 import pipeline
 from detectors import Detector
 from pipeline.crops.embedding import Appearance
-from pipeline.crops.naming import class_of, colour_of, is_vehicle
+from pipeline.crops.naming import class_of, colour_of, is_refined, is_vehicle
 from pipeline.crops.selection import encode
 from pipeline.job import loop
 from pipeline.store import schema as s
 from pipeline.values.updates import Crop
-from pipeline.values.vocabulary import CLASSES, COCO_VEHICLES
+from pipeline.values.vocabulary import CLASSES
 from reid.architecture import McfArchitecture
 from reid.checkpoint import Description, save_checkpoint
 from reid.models import build_network
@@ -37,18 +37,19 @@ def taken_for(colours=(), **classes):
     ],
 )
 def test_the_head_and_the_detectors_votes_decide_together(votes, head, expected):
-    assert class_of(votes, taken_for(**head), COCO_VEHICLES) == expected
+    assert class_of(votes, taken_for(**head), refined=True) == expected
 
 
 def test_a_custom_detectors_classes_stay_its_own_and_so_do_any_without_a_head():
-    assert class_of({"truck": 2, "tractor": 1}, taken_for(van=0.95), ("tractor", "truck")) == "truck"
-    assert is_vehicle(0.5, taken_for(other=0.95), ("tractor", "truck"))
-    assert class_of({"car": 1, "bus": 2}, NO_HEADS, COCO_VEHICLES) == "bus"
-    assert is_vehicle(0.3, NO_HEADS, COCO_VEHICLES)
+    assert not is_refined(Detector("narrowed", ("car", "truck"), None, coco=True))
+    assert class_of({"truck": 2, "tractor": 1}, taken_for(van=0.95), refined=False) == "truck"
+    assert is_vehicle(0.5, taken_for(other=0.95), refined=False)
+    assert class_of({"car": 1, "bus": 2}, NO_HEADS, refined=True) == "bus"
+    assert is_vehicle(0.3, NO_HEADS, refined=True)
 
 
 def test_a_sure_detection_is_a_vehicle_whatever_the_head_says():
-    assert [is_vehicle(confidence, taken_for(other=0.95), COCO_VEHICLES) for confidence in (0.5, 0.9)] == [False, True]
+    assert [is_vehicle(confidence, taken_for(other=0.95), refined=True) for confidence in (0.5, 0.9)] == [False, True]
 
 
 def test_colour_is_unknown_when_it_cannot_be_seen():
@@ -68,8 +69,10 @@ class UnsureCars(BrightBoxes):
         return result
 
 
-@pytest.mark.parametrize(("head_says", "stored"), [("van", [("van", "green")] * 2), ("other", [])])
-def test_what_the_heads_say_reaches_the_database_and_the_filters(head_says, stored, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("head_says", "coco", "stored"), [("van", True, "van"), ("other", True, None), ("van", False, "car")]
+)
+def test_what_the_heads_say_reaches_the_database_and_the_filters(head_says, coco, stored, tmp_path, monkeypatch):
     shape = {"backbone": "resnet18", "stages": 3, "branches": ["global"], "head_width": 8}
     architecture = McfArchitecture(**shape, classes=NAMES, colours=("green", "unknown"))
     network = build_network(architecture, (32, 32)).requires_grad_(False)
@@ -78,11 +81,12 @@ def test_what_the_heads_say_reaches_the_database_and_the_filters(head_says, stor
     network.branches[0].heads[0].norm.bias.fill_(5)  # so that no vector is all zeros
     description = Description(architecture=architecture, preprocessing=Preprocessing(size=(32, 32)))
     save_checkpoint(model := tmp_path / "model.safetensors", network, description)
-    detector = Detector("boxes", ("car", "truck", "bus", "motorcycle"), UnsureCars(), 320)
+    detector = Detector("boxes", ("car", "truck", "bus", "motorcycle"), UnsureCars(), 320, coco=coco)
     monkeypatch.setattr(loop, "load_detector", lambda *_: detector)
     write_video(tmp_path / "a.mp4", 6, vehicles=[0, 1])
     cameras = write_site(tmp_path, f"id: a, source: a.mp4, start: {START}")
     pipeline.track(pipeline.load_site(cameras, reid=model, device="torch-cpu"))
-    assert rows(tmp_path / "site.db", sa.select(*s.tracklets.c["vehicle_class", "colour"])) == stored
+    named = rows(tmp_path / "site.db", sa.select(*s.tracklets.c["vehicle_class", "colour"]))
+    assert named == ([(stored, "green")] * 2 if stored else [])
     with pipeline.Store(tmp_path / "site.db") as store:
-        assert len(pipeline.find_vehicles(store, classes="van")) == len(stored)
+        assert len(pipeline.find_vehicles(store, classes="van")) == (2 if stored == "van" else 0)
