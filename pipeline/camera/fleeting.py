@@ -6,7 +6,7 @@ import numpy as np
 import supervision as sv
 from numpy.typing import NDArray
 
-from pipeline.camera.traffic_map import BELIEVED, SAME_SPOT_IOU
+from pipeline.camera.traffic_map import BELIEVED
 from pipeline.tracking import appearance
 from pipeline.tracking.motion import Array
 
@@ -17,8 +17,7 @@ LEAP = 0.2  # of the frame: a vehicle that goes further in one step is seen five
 def has_fleeting(found: sv.Detections, neighbours: Sequence[sv.Detections], reach: Array) -> bool:
     """Whether a believed box has no counterpart in the neighbouring frames.
 
-    A counterpart is on the same spot. Or it looks alike, and either touches the box, or is within `reach` (across and
-    down) and otherwise new.
+    A counterpart looks alike, and either touches the box, or is within `reach` (across and down) and otherwise new.
     """
     assert found.confidence is not None
     alone = found.confidence >= BELIEVED
@@ -26,7 +25,7 @@ def has_fleeting(found: sv.Detections, neighbours: Sequence[sv.Detections], reac
         if not alone.any() or not len(other):
             continue
         alike = _alike(found, other)  # (found, other)
-        touching = sv.box_iou_batch(found.xyxy, other.xyxy) >= np.where(alike, TOUCHING_IOU, SAME_SPOT_IOU)
+        touching = alike & (sv.box_iou_batch(found.xyxy, other.xyxy) >= TOUCHING_IOU)
         near = (np.abs(_centres(found)[:, None] - _centres(other)) < reach).all(axis=2)
         alone &= ~(touching | (alike & near & ~touching.any(axis=0))).any(axis=1)
     return bool(alone.any())

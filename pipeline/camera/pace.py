@@ -17,7 +17,7 @@ STANDING_IOU = 0.7  # of a vehicle's boxes, one relaxed step apart
 MAX_FAST_SHARE = 0.3
 STANDING_WEIGHT = 0.1  # a queue says a little about the speed of those that drive
 QUIET_VEHICLES = 2.0  # in a frame, or fewer. A quiet road is where one drives fast.
-LEAST_BUSY = 0.5  # of the layout's pixels; where the motion gate saves more, there is little left to gain
+LEAST_BUSY = 0.9  # of the layout's pixels; where the motion gate saves more, the tracks lose more than is gained
 HALF_LIFE_SECONDS = 5.0  # of the counts
 
 
