@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.matching.arrays import NOBODY, Floats, Ints, find, totals
+from pipeline.matching.arrays import NOBODY, Floats, Ints, totals
 from pipeline.matching.delay_peak import find_peak, likeness_ratios
 from pipeline.matching.memory import Memory
 from pipeline.matching.priors import Priors
 from pipeline.matching.streams import HEADINGS, find_streams, same_side
-from pipeline.matching.table import LIKELY, Rows
+from pipeline.matching.table import SURE
 
 FEWEST, MOST_ARRIVALS, MOST_DEPARTURES = 5, 240, 600  # tracklets of a stream
 ORIGINS = 4  # cameras that are tried at each of a camera's turns
 HEAD_START = 2  # tries, for an origin that is declared or near
-SURE, WELL_EXPLAINED = 0.95, 0.3  # a stream with this share of so probable matches is left to single trips
+WELL_EXPLAINED = 0.3  # a stream with this share of sure matches is left to single trips
 IN_VAIN = 5  # searches in a row, after which a link is dropped: over weeks, chance alone would fill the site with links
 
 
@@ -56,7 +56,7 @@ class LinkSearch:
         arriving &= sure < WELL_EXPLAINED * in_stream
         leaving = rows.departs & rows.has_vector & rows.final
         busy = np.bincount(rows.camera[leaving], minlength=count) >= FEWEST
-        came_from, went_to = _likely_ends(rows)
+        came_from, went_to = rows.likely_ends()
         for here in destinations:
             apart = (places != places[here]) | (np.bincount(places)[places] == 1)
             came = np.flatnonzero(arriving & (rows.camera == here))
@@ -108,15 +108,6 @@ class LinkSearch:
                     yield FoundLink(
                         route, _heading(exit_stream), _heading(entry_stream), share, peak.seconds, peak.spread
                     )
-
-
-def _likely_ends(rows: Rows) -> tuple[Ints, Ints]:
-    """(rows,): the cameras that each probably came from and went to, or NOBODY."""
-    earlier = find(rows.id, rows.predecessor)
-    later = np.flatnonzero((earlier != NOBODY) & (rows.probability > LIKELY) & ~rows.rejoins)
-    came_from, went_to = np.full((2, len(rows)), NOBODY)
-    came_from[later], went_to[earlier[later]] = rows.camera[earlier[later]], rows.camera[later]
-    return came_from, went_to
 
 
 def _is_among(link: FoundLink, exits: Iterable[int], entries: Iterable[int]) -> bool:

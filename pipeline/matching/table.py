@@ -13,6 +13,7 @@ from pipeline.values.updates import Pose
 UNKNOWN = -1  # a colour, under infrared
 TIME_KERNELS = 8  # as many as `travel_times` has
 LIKELY = 0.5  # a more probable pairing is taken as made, where others are judged by it
+SURE = 0.95
 TOO_SLOW = 0.2  # box sizes a second, below which a velocity shows no heading
 
 
@@ -71,6 +72,14 @@ class Rows(Columns):
     def moments(self, times: Floats) -> Ints:
         """A number for each row's camera and time. All that are in view when a clip begins or ends share one."""
         return np.asarray(np.round((times - times.min()) * 100).astype(int) * (self.camera.max() + 1) + self.camera)
+
+    def likely_ends(self, least: float = LIKELY) -> tuple[Ints, Ints]:
+        """The cameras that each probably came from and went to, or NOBODY."""
+        earlier = find(self.id, self.predecessor)
+        later = np.flatnonzero((earlier != NOBODY) & (self.probability > least) & ~self.rejoins)
+        came_from, went_to = np.full((2, len(self)), NOBODY)
+        came_from[later], went_to[earlier[later]] = self.camera[earlier[later]], self.camera[later]
+        return came_from, went_to
 
     def journeys(self) -> Ints:
         """A number for each row, shared by the rows that are so far thought to be one vehicle."""

@@ -14,16 +14,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pipeline.matching.arrays import NOBODY, Floats, Ints, Mask, find, totals
+from pipeline.matching.arrays import NOBODY, Floats, Ints, Mask, totals
 from pipeline.matching.link_model import others_like
 from pipeline.matching.question import Question
 from pipeline.matching.streams import HEADINGS
-from pipeline.matching.table import LIKELY, Trips
+from pipeline.matching.table import SURE, Trips
 
 PRIOR_TRIPS = 2.0  # that the wider estimate counts as
 PRIOR_STREAMS = 3  # that a camera is taken to have, each with one vehicle
 STOP_SECONDS = 60.0  # after so long in view, going back is no surprise
-U_TURNS, PRIOR_U_TURNS = 0.05, 3.0  # how likely one is against any other trip; and as how many that counts
+U_TURNS, PRIOR_U_TURNS = 0.02, 3.0  # how likely one is against any other trip; and as how many that counts
 
 
 def score(question: Question) -> Floats:
@@ -63,12 +63,15 @@ def _on_site(question: Question, streams: Ints, counted: Mask, end: Callable[[Tr
 
 def _turns_back(question: Question) -> Floats:
     model, trips, rows = question.model, question.trips, question.model.rows
-    before = find(rows.id, rows.predecessor)
-    came_from = np.where((before != NOBODY) & (rows.probability > LIKELY) & ~rows.rejoins, rows.camera[before], NOBODY)
-    came_from[(came_from == rows.camera) | (rows.end - rows.start > STOP_SECONDS)] = NOBODY
+    came_from, went_to = (
+        np.where((cameras == rows.camera) | (rows.end - rows.start > STOP_SECONDS), NOBODY, cameras)
+        for cameras in (rows.likely_ends()[0], rows.likely_ends(SURE)[1])
+    )
 
     def is_u_turn(some: Trips) -> Mask:
-        return np.asarray(came_from[some.earlier] == rows.camera[some.later])
+        """The way back; or the way there, if the way back is sure nonetheless."""
+        goes_back = came_from[some.earlier] == rows.camera[some.later]
+        return np.asarray(goes_back | (went_to[some.later] == rows.camera[some.earlier]))
 
     others = question.trips_like(lambda some: some.route, is_u_turn(model.taught))
     return np.where(is_u_turn(trips), (others + U_TURNS * PRIOR_U_TURNS) / (others + PRIOR_U_TURNS), 1)

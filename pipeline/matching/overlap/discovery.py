@@ -27,7 +27,7 @@ REFITS = (1.5, 24), (1.2, 8), (1.0, 4), (TOLERANCE, 1), (TOLERANCE, 1)  # tolera
 SIGNIFICANT = 2.2  # about eight vehicles with no rival. Cameras that do not overlap stayed under 1.5 in simulation
 SIGNIFICANT_IF_DECLARED = 1.2  # about four, where a link says that the views overlap
 LEAST_RIVAL = 1.0  # any one pair of paths can be fitted
-OFFSET_STEPS = 0.8, 0.4, 0.2, 0.1, 0.05  # seconds
+COARSE_STEPS, FINE_STEPS = (0.8, 0.4), (0.2, 0.1, 0.05)  # seconds by which an offset is moved
 SYNCHRONISED_SECONDS = 1.0  # a smaller offset needs no proof
 PINNED = 0.6  # an offset is measured only if an error of one second leaves less than this share of the support
 LANDMARKS = 64
@@ -59,9 +59,9 @@ def find_overlap(here: Paths, there: Paths, offsets: Iterable[float], declared: 
         fit = _ransac(_moving_pairs(here, there, guess), guess)
         if _significance(2 * fit.support, LEAST_RIVAL) < needed:  # a guess that is a second out has about half
             continue
-        timed = _refine_offset(here, there, fit)
+        timed = _refine_offset(here, there, fit, COARSE_STEPS)
         if _is_pinned(here, there, timed):
-            fit = timed
+            fit = _refine_offset(here, there, timed, FINE_STEPS)
         elif abs(guess) > SYNCHRONISED_SECONDS and not declared:
             continue
         if _significance(fit.support, LEAST_RIVAL) < needed:  # which spares the search for a rival
@@ -127,8 +127,8 @@ def _shifted(here: Paths, there: Paths, fit: _Fit, offset: float) -> _Fit:
     return _refit(pairs, offset, homography.fit(moments[:, same].sum(axis=1, keepdims=True)), moments)
 
 
-def _refine_offset(here: Paths, there: Paths, fit: _Fit) -> _Fit:
-    for step in OFFSET_STEPS:
+def _refine_offset(here: Paths, there: Paths, fit: _Fit, steps: Iterable[float]) -> _Fit:
+    for step in steps:
         for direction in (step, -step):
             while (moved := _shifted(here, there, fit, fit.offset + direction)).support > fit.support:
                 fit = moved
