@@ -17,6 +17,7 @@ import cv2
 import numpy as np
 import openvino as ov
 
+from detectors.classes import is_coco
 from detectors.detector import vehicle_confidence
 from reid.runtime import Floats, Network
 from reid.runtime.converting import converted_file, core, save_model
@@ -24,7 +25,6 @@ from reid.runtime.openvino_runner import EIGHT_BIT_MACHINES
 
 log = logging.getLogger(__name__)
 
-SHOWN = frozenset({"bus", "person", "tie"})  # a model without these classes is made for other pictures, perhaps thermal
 SIDE = 320  # pixels, of each picture
 # A picture is a photograph repeated so many times across and down, which gives objects of all sizes.
 CALIBRATION_REPEATS, CHECK_REPEATS = (1, 2, 4, 8), (1, 2, 3)
@@ -33,8 +33,11 @@ MAX_CONFIDENCE_ERROR, MAX_BOX_ERROR = 0.07, 0.015  # means, a box's in sizes. YO
 
 
 def in_eight_bits(network: Network, names: Collection[str]) -> Network:
-    """`network` itself, where 8 bits are no faster or fail the check. `names` are all of its classes."""
-    if network.full_precision or not SHOWN.issubset(names) or platform.machine().lower() not in EIGHT_BIT_MACHINES:
+    """`network` itself, where 8 bits are no faster or fail the check. `names` are all of its classes.
+
+    A model whose classes are not COCO's is made for other pictures than those it would be calibrated on.
+    """
+    if network.full_precision or not is_coco(names) or platform.machine().lower() not in EIGHT_BIT_MACHINES:
         return network
     exact = converted_file(network, SIDE, SIDE)
     rounded = exact.with_stem(f"{exact.stem}-nncf-{version('nncf')}-ultralytics-{version('ultralytics')}")

@@ -49,8 +49,8 @@ def starting_network(recipe: Recipe, description: Description) -> BranchedNetwor
     if parent := parent_of(recipe):
         source = parent.load()
         try:
-            if parent.description.architecture == description.architecture:
-                network.load_state_dict(source.state_dict())
+            if _same_embedding(parent.description, description):
+                network.load_state_dict(source.state_dict(), strict=False)
             else:
                 network.trunk.load_state_dict(source.trunk.state_dict())
                 for index, branch in enumerate(network.branches):
@@ -61,3 +61,11 @@ def starting_network(recipe: Recipe, description: Description) -> BranchedNetwor
                 f"cannot start from {recipe.start_from}: it has another backbone or input size than the recipe's"
             ) from None
     return network
+
+
+def _same_embedding(parent: Description, child: Description) -> bool:
+    """Whether the child is the parent's network, perhaps without some of what names class and colour."""
+    wanted = child.architecture
+    dropped = {"naming_branch": wanted.naming_branch}
+    unnamed = {} if wanted.classes or wanted.colours else {"classes": (), "colours": ()}
+    return parent.architecture.model_copy(update=dropped | unnamed) == wanted

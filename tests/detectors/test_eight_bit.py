@@ -10,7 +10,8 @@ pytestmark = pytest.mark.skipif(platform.machine().lower() not in eight_bit.EIGH
 
 
 def test_a_coco_model_runs_in_eight_bits_and_prints_nothing(data, capfd):
-    assert load_detector(data / "yolo11n.pt", "cpu").runner.precision == "int8"
+    detector = load_detector(data / "yolo11n.pt", "cpu")
+    assert detector.coco and detector.runner.precision == "int8"
     assert capfd.readouterr().out == ""
 
 

@@ -5,6 +5,7 @@ import torch
 from reid import Checkpoint, Embedder, InputError, Preprocessing, load_recipe, read_image, run_training
 from reid.training.batches import normalise
 from reid.training.inheritance import refine_whitening
+from reid.training.start import describe, starting_network
 from reid.training.validation import give_verdict
 
 INPUT = Preprocessing(size=(96, 96))
@@ -74,3 +75,10 @@ def test_fine_tuning_a_shipped_model_keeps_its_names_and_learns_the_labels_of_th
 def test_a_recipe_cannot_ask_for_a_naming_branch_that_nothing_would_teach(tiny):
     with pytest.raises(InputError, match="fine-tune a shipped model"):
         tiny("architecture.naming_branch=true")
+
+
+def test_a_recipe_that_starts_from_its_shipped_network_gets_all_of_the_embedding():
+    recipe = load_recipe("mcf-light", ["start_from=mcf-light"])
+    start = starting_network(recipe, describe(recipe)).state_dict()
+    shipped = Checkpoint.open("mcf-light").load().state_dict()
+    torch.testing.assert_close(start, {name: shipped[name] for name in start})
