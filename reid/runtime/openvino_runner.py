@@ -18,6 +18,7 @@ from openvino.preprocess import PrePostProcessor
 
 from reid.runtime.converting import converted_file, core
 from reid.runtime.environment import cache_dir, core_count
+from reid.runtime.locale_guard import locale_kept
 from reid.runtime.network import Cut, Floats, Image, Network, Runner
 
 EIGHT_BIT_MACHINES = "x86_64", "amd64"  # on ARM, OpenVINO simulates 8 bits: less exact, and no faster
@@ -65,7 +66,7 @@ class OpenVinoRunner(Runner):
         size = image.shape[0], image.shape[1]
         self._used[size] = time.monotonic()
         if not (forms := self._compiled.get(size)):
-            with _one_at_a_time(self._forms[-1], size):
+            with _one_at_a_time(self._forms[-1], size), locale_kept():
                 if not (forms := self._compiled.get(size)):
                     self._forget_idle_sizes()
                     forms = self._compiled[size] = [self._compile(form, *size) for form in self._forms]

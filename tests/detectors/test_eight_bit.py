@@ -1,6 +1,8 @@
 """When a YOLO network is rounded to 8 bits, and when it is left alone."""
 
+import locale
 import platform
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -28,3 +30,12 @@ def test_a_network_that_fails_the_check_stays_in_floats_and_is_not_tried_again(d
     monkeypatch.setattr(eight_bit, "version", lambda _: tmp_path.parent.name)  # a place of its own in the cache
     assert "int8" not in [load_detector(data / "yolo11n.pt", "cpu").runner.precision for _ in range(2)]
     assert len(tries) == 1
+
+
+def test_compiling_sizes_on_several_threads_leaves_the_encoding_of_text_files_as_it_was(data):
+    before, sides = locale.getencoding(), (128, 192, 256, 320)
+    for _ in range(2):  # the second time is from the cache
+        runner = load_detector(data / "yolo11n.pt", "cpu").runner
+        with ThreadPoolExecutor(len(sides)) as pool:
+            list(pool.map(runner.warm_up, sides, sides))
+        assert locale.getencoding() == before
