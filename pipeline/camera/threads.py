@@ -1,6 +1,5 @@
 """Running a group of cameras side by side in this process."""
 
-import gc
 import math
 import queue
 import sys
@@ -22,7 +21,7 @@ from pipeline.camera.workload import Workload
 from pipeline.values.updates import Update
 from reid.embedder import Embedder
 from reid.runtime import core_count
-from reid.runtime.environment import release_freed_memory
+from reid.runtime.environment import libraries_uncollected, release_freed_memory
 
 QUEUED_UPDATES = 1024
 LIKELY_SIZE = 1920, 1080  # of a live camera: only its shape matters
@@ -59,7 +58,7 @@ class Threads:
         counted, released = self._busy_seconds(), time.monotonic()
         with (
             _one_thread_each(),
-            _libraries_uncollected(),
+            libraries_uncollected(),
             closing(_follow_cameras(self._workloads, self._detector, self._embedder, stop)) as batches,
         ):
             for updates in batches:
@@ -88,16 +87,6 @@ def _one_thread_each() -> Iterator[None]:
     finally:
         cv2.setNumThreads(threads)
         sys.setswitchinterval(seconds)
-
-
-@contextmanager
-def _libraries_uncollected() -> Iterator[None]:
-    """Or the garbage collector would now and then stop every camera for 0.1 s, to go through all that was imported."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
 
 
 def _follow_cameras(

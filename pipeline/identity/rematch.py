@@ -11,6 +11,7 @@ from pipeline.store.lock import RunLock
 from pipeline.store.periods import read_period, site_zone
 from pipeline.store.runs import last_run, start_run
 from reid.errors import InputError
+from reid.runtime.environment import libraries_uncollected
 
 _OWN_COLUMNS = ("id", "started_at", "finished_at", "version", "report", "spool")
 
@@ -58,5 +59,7 @@ def match_again(
         with store.writing() as connection:  # so that later commands carry on with these
             start_run(connection, finished_at=datetime.now(UTC), **settings)
     first, last = (bound.timestamp() if bound else None for bound in period)
-    tracklets, changed = solve_period(store, settings["reid_fingerprint"], settings["min_probability"], first, last)
+    model, least = settings["reid_fingerprint"], settings["min_probability"]
+    with libraries_uncollected():
+        tracklets, changed = solve_period(store, model, least, first, last)
     return Rematch(tracklets, changed, embedded)

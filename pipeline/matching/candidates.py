@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 
-from pipeline.matching.arrays import Ints, Mask
+from pipeline.matching.arrays import Floats, Ints, Mask
 from pipeline.matching.link_model import LinkModel
 from pipeline.matching.memory import Memory
 from pipeline.matching.streams import same_side
@@ -15,6 +14,7 @@ from pipeline.matching.table import Trips, make_trips
 from pipeline.values.defaults import REJOIN_SECONDS
 
 BATCH_SECONDS = 30.0  # tracklets that start this close together share their searches
+DENSE = 0.7  # copying a vector costs about a third as much as comparing it with a batch
 SHORTEST_LOOP_SECONDS = 30.0  # round a block; a look-alike that comes by sooner is the next of its fleet
 SEEN_TOGETHER_SECONDS = 1.0  # between overlapping cameras, a shorter gap is for their geometry to judge
 
@@ -50,7 +50,6 @@ def batches(model: LinkModel) -> Iterator[Batch]:
 
 def find_candidates(memory: Memory, model: LinkModel, searches: Iterable[Search]) -> tuple[Ints, Ints]:
     """The earlier and the later rows of the pairs that the searches find, and that could be one vehicle."""
-    faiss.omp_set_num_threads(1)  # the searches are small, and the cores are busy with video
     rows, searches = memory.rows, [search for search in searches if len(search.queries) and search.pool.size]
     compared = np.zeros(len(rows), bool)
     for queries, pool, keep in searches:
@@ -60,7 +59,7 @@ def find_candidates(memory: Memory, model: LinkModel, searches: Iterable[Search]
     pairs = [np.empty(0, int)]
     for queries, pool, keep in searches:
         if pool.shape[-1] > keep:
-            pool = pool[faiss.knn(vectors[place[queries]], vectors[place[pool]], keep, faiss.METRIC_INNER_PRODUCT)[1]]
+            pool = pool[_most_alike(vectors, place[queries], place[pool], keep)]
         pairs.append((queries[:, None] * len(rows) + pool).ravel())
     later, earlier = np.divmod(np.unique(np.concatenate(pairs)), len(rows))
     trips = make_trips(rows, earlier, later, memory.cameras)
@@ -90,6 +89,16 @@ def could_rejoin(model: LinkModel, trips: Trips) -> Mask:
     rows = model.rows
     same_camera = rows.camera[trips.earlier] == rows.camera[trips.later]
     return np.asarray(same_camera & rows.final[trips.earlier] & (trips.seconds > 0) & (trips.seconds < REJOIN_SECONDS))
+
+
+def _most_alike(vectors: Floats, queries: Ints, pool: Ints, keep: int) -> Ints:
+    """(queries, keep): positions in `pool`. A pool that fills most of a run of rows is not worth copying out."""
+    first, end = pool.min(), pool.max() + 1
+    if len(pool) > DENSE * (end - first):
+        cosines = (vectors[first:end] @ vectors[queries].T)[pool - first]
+    else:
+        cosines = vectors[pool] @ vectors[queries].T
+    return np.argpartition(cosines.T, -keep, axis=1)[:, -keep:]
 
 
 def _by_camera(indices: Ints, cameras: Ints) -> dict[int, Ints]:

@@ -2,10 +2,11 @@
 
 import ctypes
 import functools
+import gc
 import math
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -46,6 +47,16 @@ def release_freed_memory() -> None:
     """glibc keeps what each thread has freed, in scattered pieces, so a long run would seem to leak."""
     with suppress(OSError, AttributeError):  # another C library
         ctypes.CDLL("libc.so.6").malloc_trim(0)
+
+
+@contextmanager
+def libraries_uncollected() -> Iterator[None]:
+    """Or the garbage collector would now and then stop every thread for 0.1 s, to go through all that was imported."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def silence_dependencies() -> None:

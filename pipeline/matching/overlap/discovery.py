@@ -95,7 +95,8 @@ def _moments(pairs: Pairs) -> Floats:
 
 def _agreement(homographies: Floats, moments: Floats, tolerance: float) -> Floats:
     """(fits, pairs), of (2, fits, 3, 3) homographies."""
-    return np.asarray((1 - homography.squared_misses(homographies, moments).mean(axis=0) / tolerance**2).clip(0, 1))
+    forth, back = homography.squared_misses(homographies, moments)
+    return np.asarray((1 - (forth + back) / (2 * tolerance**2)).clip(0, 1))
 
 
 def _ransac(pairs: Pairs, offset: float) -> _Fit:

@@ -17,6 +17,8 @@ from pipeline.matching.arrays import Floats
 
 SIZE_WEIGHT = 0.25  # sizes differ by about a third between two sides of one vehicle, and points by half of that
 RIDGE = 1e-6  # of the matrix's diagonal, so that even one straight path has a solution
+# The moments that can differ from zero, above the diagonal: the first two rows of H never meet.
+_ROWS, _COLUMNS = np.nonzero(np.triu(np.kron([[1, 0, 1], [0, 1, 1], [1, 1, 1]], np.ones((3, 3)))))
 
 
 def moments(here: Floats, there: Floats) -> Floats:
@@ -41,12 +43,21 @@ def fit(summed: Floats) -> Floats:
 
 
 def squared_misses(homographies: Floats, matrices: Floats) -> Floats:
-    """(..., fits, pairs): about the mean squared miss in box sizes, of (..., fits, 3, 3) on (..., pairs, 10, 10)."""
+    """(..., fits, pairs): about the mean squared miss in box sizes, of (..., fits, 3, 3) on (..., pairs, 10, 10).
+
+    Only the quadratic form, whose terms nearly cancel, needs 64 bits. The rest is done in place, and in 32.
+    """
     h = homographies.reshape(*homographies.shape[:-2], 9)
-    products = (h[..., :, None] * h[..., None, :]).reshape(*h.shape[:-1], 81)
-    quadratic = products @ matrices[..., :9, :9].reshape(*matrices.shape[:-2], 81).mT  # the mean of |r|^2 + k^2
-    k = (-h @ matrices[..., 9, :9].mT).clip(min=1e-3)
-    return np.asarray(quadratic / k**2 - 1 + SIZE_WEIGHT * np.log(k) ** 2)
+    products = h[..., _ROWS] * h[..., _COLUMNS] * np.where(_ROWS == _COLUMNS, 1, 2)
+    squared = (products @ matrices[..., _ROWS, _COLUMNS].mT).astype(np.float32)  # the mean of |r|^2 + k^2
+    k = (-h @ matrices[..., 9, :9].mT).astype(np.float32)
+    np.maximum(k, 1e-3, out=k)
+    squared /= k * k
+    squared -= 1
+    size_error = np.log(k, out=k)
+    size_error *= SIZE_WEIGHT * size_error
+    squared += size_error
+    return np.asarray(squared)
 
 
 def project(homography: Floats, points: Floats) -> Floats:
@@ -67,7 +78,8 @@ def misses(homographies: Floats, here: Floats, there: Floats) -> Floats:
 
 def distances(points: Floats, others: Floats) -> Floats:
     """Between (..., 3) points of one picture, in the box sizes of `others`."""
-    return np.hypot(points[..., 0] - others[..., 0], points[..., 1] - others[..., 1]) / others[..., 2]
+    across, down = points[..., 0] - others[..., 0], points[..., 1] - others[..., 1]
+    return np.asarray(np.sqrt(across * across + down * down) / others[..., 2])  # `hypot` takes three times as long
 
 
 def _position(points: Floats) -> Floats:

@@ -7,7 +7,9 @@ in view does the same job.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import irfft, next_fast_len, rfft
+from scipy.sparse import coo_array
 
 from pipeline.matching.arrays import Floats
 from pipeline.matching.overlap.homography import distances
@@ -42,8 +44,8 @@ def _occupancy(paths: Paths, begin: float, bins: int) -> Floats:
     nearness = np.exp(-0.5 * (distances(paths.points[:, None], spots) / SPOT_SIZES) ** 2)
     moving = np.append(steps(paths.points), 0).clip(max=0.5)
     index = ((paths.times - begin) / BIN_SECONDS).astype(int).clip(max=bins - 1)
-    occupancy = np.zeros((bins, SPOTS))
-    np.add.at(occupancy, index, nearness * moving[:, None])
+    in_bins = coo_array((moving, (index, np.arange(len(index)))), (bins, len(index)))
+    occupancy = np.asarray(in_bins @ nearness, np.float32)
     watched = occupancy[index.min() : index.max() + 1]
     watched -= watched.mean(axis=0)
     watched /= watched.std(axis=0) + 1e-9
@@ -55,16 +57,17 @@ def _rhythm(occupancy: Floats) -> Floats:
     strengths, patterns = np.linalg.eigh(occupancy.T @ occupancy)
     scenes = occupancy @ patterns / np.sqrt(strengths.clip(min=0) + strengths.mean() + 1e-9)
     padded = np.pad(scenes, ((0, LAGS[-1]), (0, 0)))
-    return np.column_stack([np.einsum("ts,ts->t", scenes, padded[lag : lag + len(scenes)]) for lag in LAGS])
+    later = sliding_window_view(padded[LAGS[0] :], len(LAGS), axis=0)  # (bins, spots, lags)
+    return np.asarray((scenes[:, None] @ later)[:, 0])
 
 
 def _correlation(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     """Offsets in seconds, and at each the sum of products of two (bins, columns) tables, in standard deviations."""
     reach = int(MAX_OFFSET_SECONDS / BIN_SECONDS)
-    shifts, length = np.arange(-reach, reach + 1), next_fast_len(len(first) + reach + 1)
+    shifts, length = np.arange(-reach, reach + 1), next_fast_len(len(first) + reach + 1, real=True)
 
     def summed_products(a: Floats, b: Floats) -> Floats:
-        spectrum = (rfft(a, length, axis=0).conj() * rfft(b, length, axis=0)).sum(axis=1)
+        spectrum = np.vecdot(rfft(a, length, axis=0), rfft(b, length, axis=0))  # which conjugates the first
         return np.asarray(irfft(spectrum, length)[shifts])
 
     variance = summed_products(first**2, second**2).clip(min=0)

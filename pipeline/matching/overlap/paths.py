@@ -89,7 +89,7 @@ def simultaneous(here: Paths, there: Paths, offset: float, samples: int, gap: fl
 def steps(points: Floats) -> Floats:
     """(..., n - 1): the distances between neighbours among (..., n, 3) points, in box sizes."""
     moves = np.diff(points, axis=-2)
-    return np.hypot(moves[..., 0], moves[..., 1]) / (points[..., :-1, 2] + moves[..., 2] / 2)
+    return np.asarray(np.sqrt(moves[..., 0] ** 2 + moves[..., 1] ** 2) / (points[..., :-1, 2] + moves[..., 2] / 2))
 
 
 def _extrapolate(end: Floats, inner: Floats, seconds: float) -> Floats:

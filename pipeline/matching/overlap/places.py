@@ -1,9 +1,11 @@
 """Fusing tracklets within each place as they are reported, with whatever overlaps are known by then."""
 
 import math
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from pipeline.matching.overlap.atlas import OverlapAtlas
 from pipeline.matching.overlap.evidence import in_shared_view, weigh_pairs
@@ -144,12 +146,14 @@ class PlaceMatcher:
         for tracklet in tracklets:
             added[tracklet.camera].append(tracklet)
         for camera, new in added.items():
-            ids = {tracklet.id for tracklet in (*self._recent[camera], *new)}
-            self._recent[camera] = sorted(map(self._tracklets.__getitem__, ids), key=lambda one: (one.start, one.entry))
+            ids = {tracklet.id for tracklet in new}
+            self._recent[camera] = [one for one in self._recent[camera] if one.id not in ids]
+            for id in sorted(ids):
+                insort(self._recent[camera], self._tracklets[id], key=attrgetter("start", "entry"))
 
     def _forget(self, cameras: Iterable[str]) -> None:
         for camera in cameras:
-            ended = sorted((one for one in self._recent[camera] if one.final), key=lambda one: one.end)
+            ended = sorted([one for one in self._recent[camera] if one.final], key=attrgetter("end"))
             for tracklet in ended[:-REMEMBERED]:
                 del self._tracklets[tracklet.id]
                 self._fusions.pop(tracklet.id, None)
