@@ -2,32 +2,28 @@
 
 import math
 import queue
-import sys
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-
-import cv2
-from threadpoolctl import threadpool_limits
 
 from detectors import Detector
 from pipeline.camera.queues import put_unless
+from pipeline.camera.squeeze import squeezed_size
 from pipeline.camera.view import View
 from pipeline.camera.worker import follow_camera
 from pipeline.camera.workload import Workload
 from pipeline.values.updates import Update
 from reid.embedder import Embedder
 from reid.runtime import core_count
-from reid.runtime.environment import libraries_uncollected, release_freed_memory
+from reid.runtime.environment import release_freed_memory
 
 QUEUED_UPDATES = 1024
 LIKELY_SIZE = 1920, 1080  # of a live camera: only its shape matters
 IDLE_SECONDS = 0.25
 RELEASE_SECONDS = 30.0  # between returns of freed memory to the system
-SWITCH_SECONDS = 0.0005  # at Python's own 5 ms, a core idles while its worker waits for the interpreter
 CLOSING_SECONDS = 5.0  # for cameras to close their tracks; a stuck one is left behind, so a stop takes under 10 s
 
 
@@ -50,17 +46,15 @@ class Threads:
         sizes |= {(a.camera, LIKELY_SIZE) for a in workloads if a.stretches is None}
         views = [View(camera, self._detector, size) for camera, size in sizes]
         inputs = {size for view in views for size in (view.input_size, *view.tile_sizes)}
+        learning = [view.input_size for view in views if not view.has_given_size]
+        inputs |= {squeezed for size in learning if (squeezed := squeezed_size(self._detector, size))}
         with ThreadPoolExecutor(core_count()) as pool:
             list(pool.map(lambda size: self._detector.runner.warm_up(*size[::-1]), inputs))
 
     def follow(self, stop: threading.Event) -> Generator[list[Update]]:
         """Whatever updates are waiting, perhaps none, until every camera has ended. A slow reader slows them."""
         counted, released = self._busy_seconds(), time.monotonic()
-        with (
-            _one_thread_each(),
-            libraries_uncollected(),
-            closing(_follow_cameras(self._workloads, self._detector, self._embedder, stop)) as batches,
-        ):
+        with closing(_follow_cameras(self._workloads, self._detector, self._embedder, stop)) as batches:
             for updates in batches:
                 if updates:  # the networks serve all cameras, so their time rides on whichever update is next
                     before, counted = counted, self._busy_seconds()
@@ -73,20 +67,6 @@ class Threads:
 
     def _busy_seconds(self) -> dict[str, float]:
         return {"detect": self._detector.runner.busy_seconds, "reid": self._embedder.runner.busy_seconds}
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """The inference workers already fill the cores, so other libraries' own pools would only spin and compete."""
-    threads, seconds = cv2.getNumThreads(), sys.getswitchinterval()
-    cv2.setNumThreads(1)
-    sys.setswitchinterval(SWITCH_SECONDS)
-    try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        cv2.setNumThreads(threads)
-        sys.setswitchinterval(seconds)
 
 
 def _follow_cameras(

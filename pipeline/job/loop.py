@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from detectors import Detector, load_detector
+from pipeline.camera.sharing import sharing_cores
 from pipeline.camera.threads import Threads
 from pipeline.config import Site
 from pipeline.job.cluster.joining import joined
@@ -46,6 +47,7 @@ def track(
         plan = begin_run(store, site, recordings, detector, embedder, workers.precisions)
         beside.enter_context(posting_events(store, site.webhook, stop))
         workers.prepare(plan.workloads)
+        beside.enter_context(sharing_cores())
         report, health_log = plan.report, HealthLog(plan.report)
         recorder = Recorder(store, lock, site, plan, embedder, stop)
         writer = SpoolingWriter(recorder.record, recorder.recover, plan.spool, stop)

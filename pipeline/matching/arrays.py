@@ -31,10 +31,10 @@ class Columns:
 
 
 def find(keys: Ints, wanted: Ints) -> Ints:
-    """Where each of `wanted` is in `keys`, or NOBODY."""
+    """Where each of `wanted` is among `keys`, which all differ; or NOBODY."""
     if not len(keys):
         return np.full(len(wanted), NOBODY)
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys)
     found = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
     return np.where(keys[found] == wanted, found, NOBODY)
 

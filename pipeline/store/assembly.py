@@ -1,7 +1,7 @@
 """Keeping `matches` and `vehicles` in step with the matcher's proposals and people's corrections."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,9 +31,12 @@ class _Neighbourhood:
     rulings: dict[tuple[int, int], Row] = field(default_factory=dict)
 
 
-def assemble_vehicles(connection: sa.Connection, changed: Iterable[int]) -> dict[int, int]:
-    """Work out again the vehicles of these tracklets and of all that they touch. Returns each tracklet's vehicle."""
-    near = _neighbourhood(connection, set(changed))
+def assemble_vehicles(connection: sa.Connection, changed: Iterable[int], new: Set[int] = frozenset()) -> dict[int, int]:
+    """Work out again the vehicles of these tracklets and of all that they touch. Returns each tracklet's vehicle.
+
+    Those of them that are `new` have only just been inserted, so nothing is joined to them.
+    """
+    near = _neighbourhood(connection, set(changed), new)
     spans = {id: span_of(row) for id, row in near.members.items()}
     same = tuple(pair for pair, ruling in near.rulings.items() if ruling.same)
     different = tuple(pair for pair, ruling in near.rulings.items() if not ruling.same)
@@ -93,7 +96,7 @@ def _save_vehicles(connection: sa.Connection, chains: list[list[Row]], owners: d
     add_events(connection, "merge", [(heirs[id], None, id) for id in retired])
 
 
-def _neighbourhood(connection: sa.Connection, frontier: set[int]) -> _Neighbourhood:
+def _neighbourhood(connection: sa.Connection, frontier: set[int], new: Set[int]) -> _Neighbourhood:
     near = _Neighbourhood()
     joins = (
         (near.successions, s.overruled.c["predecessor_id", "tracklet_id"], s.overruled.c.accepted),
@@ -107,9 +110,10 @@ def _neighbourhood(connection: sa.Connection, frontier: set[int]) -> _Neighbourh
         found = {row.id: row for row in rows if row.id not in near.members}
         near.members |= found
         reached: set[int] = set()
-        for pairs, (first, second), counts in joins:
+        older = found.keys() - new
+        for pairs, (first, second), counts in joins if older else ():
             query = sa.select(first.table).where(counts)
-            for row in rows_with(connection, query, first, found) + rows_with(connection, query, second, found):
+            for row in rows_with(connection, query, first, older) + rows_with(connection, query, second, older):
                 pair = row._mapping[first], row._mapping[second]
                 pairs[pair] = row
                 reached.update(pair)

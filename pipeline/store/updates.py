@@ -61,7 +61,7 @@ def save_updates(connection: sa.Connection, updates: Sequence[Update], run: int,
     save_embeddings(connection, {id: tracklet.embedding for id, tracklet in saved.items()}, model)
     save_crossings(connection, saved)
     queue_for_crossings(connection, saved)
-    owners = assemble_vehicles(connection, saved)
+    owners = assemble_vehicles(connection, saved, saved.keys() - grown.keys())
     add_events(connection, "sighting", [(owners[id], id, None) for id in saved])
     return saved
 

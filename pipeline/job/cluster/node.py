@@ -9,6 +9,7 @@ from importlib.metadata import version
 import av
 
 from detectors import load_detector
+from pipeline.camera.sharing import sharing_cores
 from pipeline.camera.threads import Threads
 from pipeline.camera.workload import Workload
 from pipeline.config import Camera
@@ -86,10 +87,14 @@ class CameraGroup:
     def start(self, workloads: Sequence[Workload]) -> None:
         """Compile what the cameras will need. They begin at the first `pull`."""
         self._threads.prepare(workloads)
-        self._updates = self._threads.follow(self._stop)
+        self._updates = self._follow()
 
     def pull(self, stop: bool) -> list[Update] | None:
         """The updates that are waiting, perhaps none; None once every camera has ended."""
         if stop:
             self._stop.set()
         return next(self._updates, None)
+
+    def _follow(self) -> Iterator[list[Update]]:
+        with sharing_cores():
+            yield from self._threads.follow(self._stop)
