@@ -106,10 +106,9 @@ class Layer:
     _candidates: Floats | None = field(default=None, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
-    @property
     def candidates(self) -> Floats:
-        """For the whole picture. A standing vehicle that the tile cuts keeps its earlier box."""
-        with self._lock:  # on Python 3.11, `cached_property` has one lock for all cameras
+        """Waits for those of the whole picture. A standing vehicle that the tile cuts keeps its earlier box."""
+        with self._lock:
             if self._candidates is None:
                 self._candidates = self._overlaid()
                 self.below = self.whole = None  # lets their pixels go
@@ -120,7 +119,7 @@ class Layer:
         if self.below is None or self.whole is None:
             return found
         found[:, :4] += self.tile.window[:2] * 2
-        earlier, (window, change) = self.below.candidates, self.tile
+        earlier, (window, change) = self.below.candidates(), self.tile
         kept = earlier[~uncut(earlier, window, self.size)]
         # Of a long, plain vehicle only the ends change as it moves, and no tile shows all of it.
         stirred = (kept[:, :2] < np.add(change[2:], CELL)) & (kept[:, 2:4] > np.subtract(change[:2], CELL))

@@ -70,7 +70,8 @@ class Landmarks:
         if found is None:
             return replace(self, swaying=False)
         corners, points = KDTree(found.reshape(-1, 2)), self.points.reshape(-1, 3).copy()
-        movement, is_scenery = _movement(aim.carry(self.aim, points[:, :2]), points[:, 2], corners, self.size)
+        expected = aim.carry(self.aim, points[:, :2])
+        movement, is_scenery = _movement(expected, points[:, 2], corners, self.size, self.swaying)
         swaying = aim.reach(movement, self.size) > STILL_PIXELS
         new_aim = movement @ self.aim if movement is not None and (swaying or self.swaying) else self.aim
         if swaying and not is_scenery:  # it may have been a queue moving off, so they must prove steady again
@@ -78,11 +79,16 @@ class Landmarks:
         return replace(self, points=_updated(points, corners, new_aim), aim=new_aim, swaying=swaying)
 
 
-def _movement(points: Array, steadiness: Array, corners: KDTree, size: tuple[int, int]) -> tuple[Array | None, bool]:
+def _movement(
+    points: Array, steadiness: Array, corners: KDTree, size: tuple[int, int], was_swaying: bool
+) -> tuple[Array | None, bool]:
     """How the camera moved, if that can be told; and whether the evidence lies all over the picture."""
     if len(points) < LEAST_FOLLOWERS:
         return None, False
     staying = steadiness[corners.query(points)[0] < SAME_PIXELS].sum()
+    mostly_stay = staying >= SURE_SHARE * steadiness.sum() and not was_swaying  # the usual case, which needs no vote
+    if mostly_stay and aim.reach(_fit(np.eye(3), points, corners)[0], size) <= STILL_PIXELS:
+        return None, False
     fits = []
     for roll in ROLLS:
         movement, followers = _fit(_most_voted(points, steadiness, corners, roll, size), points, corners)

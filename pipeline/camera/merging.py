@@ -12,6 +12,7 @@ from pipeline.camera.motion_gate import Picture
 from pipeline.camera.view import View, extent
 from pipeline.tracking import aim, appearance
 from pipeline.tracking.motion import Array
+from reid.runtime.turns import waiting
 
 
 class Merger:
@@ -25,6 +26,10 @@ class Merger:
         self._lock = threading.Lock()
 
     def __call__(self) -> sv.Detections:
+        if layers := self._layers:  # until they are merged
+            with waiting():
+                for layer in layers:
+                    layer.candidates()
         with self._lock:
             if self._vehicles is None:
                 self._vehicles = self._merged()
@@ -47,7 +52,7 @@ class Merger:
         candidates, view = [], self._view.window
         for picture, layer in zip(self._pictures, self._layers, strict=True):
             window, size = picture.pane
-            scale, found = _ratios(extent(window), size), layer.candidates.copy()
+            scale, found = _ratios(extent(window), size), layer.candidates().copy()
             found[:, :4] *= scale
             if window != view:
                 left, top, right, bottom = np.subtract(window, view[:2] * 2).tolist()

@@ -15,6 +15,7 @@ from pipeline.camera.stream_monitor import Reading
 from pipeline.camera.tracklet_builder import saved_scene
 from pipeline.camera.workload import Workload
 from pipeline.video.frame import Frame
+from reid.runtime.turns import waiting, working
 
 _Item: TypeAlias = tuple[Reading, PendingDetections | None, Scene]
 
@@ -50,11 +51,13 @@ class Reader:
             with closing(read_camera(self._workload, self._closed)) as readings:
                 wanted = self._wanted(readings)
                 while not self._closed.is_set():
-                    with self._stopwatch("decode"):
+                    # A recording keeps its turn from packet to packet. A live camera must wait for each.
+                    with self._stopwatch("decode"), waiting() if self._workload.stretches is None else working():
                         reading, spared = next(wanted)
-                        pending = self._scanner.examine(reading.frame, spared) if reading.frame else None
-                        if reading.coverage and not reading.frame:
-                            self._scanner.pause()
+                        with working():
+                            pending = self._scanner.examine(reading.frame, spared) if reading.frame else None
+                            if reading.coverage and not reading.frame:
+                                self._scanner.pause()
                     put_unless(self._closed, self._queue, (reading, pending, self._scanner.scene))
         except BaseException as error:
             put_unless(self._closed, self._queue, error)

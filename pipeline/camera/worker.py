@@ -20,6 +20,7 @@ from pipeline.camera.workload import Workload
 from pipeline.crops.naming import is_refined
 from pipeline.values.updates import Coverage, Cursor, Outage, Tracklet, Update
 from reid.embedder import Embedder
+from reid.runtime.turns import working
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +55,8 @@ def _feed(worker: "_Worker", reader: Reader, stop: threading.Event) -> Iterator[
             item = reader.next()
         except StopIteration:
             return
-        yield from worker.take(*item) if item else worker.idle()
+        with working():
+            yield from worker.take(*item) if item else worker.idle()
 
 
 class _Worker:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import math
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,13 +15,10 @@ from pipeline.video.frame import Frame, Skipped, pixel_aspect
 from pipeline.video.opening import video_stream
 from pipeline.video.stamps import Timeline, frame_seconds, is_stamped, tick_seconds
 from reid.images import MAX_PIXELS
-from reid.runtime import core_count
+from reid.runtime.turns import working
 
 MAX_HELD_PACKETS = 10_000  # while skipping to a resume point; keyframes are never that far apart in practice
 HALFWAY = 0.49  # of a sampling interval: just short, so that rounding never decides between two frames
-
-# More decoders than cores would evict each other's pictures from the cache. No turn is held while waiting for input.
-_turns = threading.Semaphore(core_count())
 
 
 @dataclass
@@ -83,7 +79,7 @@ def decode_packets(
     def frames_in(packet: av.Packet[Any] | None) -> Iterator[Frame]:
         nonlocal origin, last_slot, damaged, halfway
         try:
-            with _turns:
+            with working():
                 pictures = decoder.decode(packet)
         except av.FFmpegError:
             tally.damaged += 1

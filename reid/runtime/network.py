@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from reid.runtime.turns import waiting
+
 if TYPE_CHECKING:
     from torch import nn
 
@@ -73,7 +75,9 @@ class Runner(ABC):
 
     def run(self, images: Iterable[Image | Cut]) -> Floats:
         """The stacked results for one or more images whose results have one shape."""
-        return np.stack([result.result() for result in [self.submit(image) for image in images]])
+        results = [self.submit(image) for image in images]
+        with waiting():
+            return np.stack([result.result() for result in results])
 
     def warm_up(self, height: int, width: int) -> None:
         """Do now whatever the first image of this size would otherwise wait for."""

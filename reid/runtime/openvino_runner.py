@@ -20,6 +20,7 @@ from reid.runtime.converting import converted_file, core
 from reid.runtime.environment import cache_dir, core_count
 from reid.runtime.locale_guard import locale_kept
 from reid.runtime.network import Cut, Floats, Image, Network, Runner
+from reid.runtime.turns import working
 
 EIGHT_BIT_MACHINES = "x86_64", "amd64"  # on ARM, OpenVINO simulates 8 bits: less exact, and no faster
 
@@ -79,10 +80,11 @@ class OpenVinoRunner(Runner):
                 self._requests.pop(owner, None)
 
     def _infer(self, forms: list[_Stages], image: Image) -> Floats:
-        for stages in forms[:-1]:
-            if (output := self._pass(stages, image)).any():
-                return output
-        return self._pass(forms[-1], image)
+        with working():
+            for stages in forms[:-1]:
+                if (output := self._pass(stages, image)).any():
+                    return output
+            return self._pass(forms[-1], image)
 
     def _pass(self, stages: _Stages, image: Image) -> Floats:
         owner = threading.get_ident(), stages

@@ -62,8 +62,8 @@ def test_a_tile_replaces_what_it_holds_and_leaves_what_it_cuts_or_misses():
     elsewhere, cut, moved = [10, 10, 50, 50], [480, 100, 540, 140], [560, 200, 600, 240]
     first = layer(WHOLE, elsewhere, cut, moved)
     second = layer((512, 96, 640, 288), (0, 4, 28, 44), (88, 104, 128, 144), below=first)
-    assert second.candidates[:, :4].tolist() == [elsewhere, cut, [600, 200, 640, 240]]
-    assert first.candidates[:, :4].tolist() == [elsewhere, cut, moved]
+    assert second.candidates()[:, :4].tolist() == [elsewhere, cut, [600, 200, 640, 240]]
+    assert first.candidates()[:, :4].tolist() == [elsewhere, cut, moved]
 
 
 def test_a_long_plain_vehicle_is_followed_although_only_its_ends_change():
