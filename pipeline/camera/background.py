@@ -166,10 +166,13 @@ def _median(layers: list[Image]) -> Image:
 
 def _part(picture: Image, box: Floats, margin: float = 0.0) -> tuple[slice, slice]:
     """The rows and columns of a box."""
-    size, spare = picture.shape[1::-1], margin * (box[2:] - box[:2])
-    left, top = np.floor((box[:2] - spare) * size).clip(min=0).astype(int)
-    right, bottom = np.ceil((box[2:] + spare) * size).clip(min=0).astype(int)
-    return slice(top, bottom), slice(left, right)
+    (height, width), (left, top, right, bottom) = picture.shape[:2], box.tolist()
+
+    def span(low: float, high: float, pixels: int) -> slice:
+        spare = margin * (high - low)
+        return slice(max(math.floor((low - spare) * pixels), 0), max(math.ceil((high + spare) * pixels), 0))
+
+    return span(top, bottom, height), span(left, right, width)
 
 
 def _look_alike(first: Image, second: Image) -> bool:
