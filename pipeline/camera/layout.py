@@ -30,7 +30,7 @@ PANE_PIXELS = 50_000  # and scaling, gating and merging a pane, with the fixed c
 MAX_PIXELS = 4_500_000  # a frame: a quarter of a second on one core
 WORTH_CHANGING = 1.05  # times the merit: the forecast is rough, and a change may cost a compilation
 UNSEEN_SPOTS = 3.0  # are supposed to lie anywhere, at the size for which the detector's own scale is the best
-OVERVIEW_STEPS = 0.6, 0.8, 1.0, 1.3, 1.6, 2.0, 2.5, 3.2, 4.0  # times the detector's own scale
+OVERVIEW_STEPS = 0.6, 0.8, 1.3, 1.6, 2.0, 2.5, 3.2, 4.0  # times the detector's own scale, which is tried too
 CLOSE_UP_STEP = 1.25  # from one scale to the next, and at least from the overview's
 MAX_CLOSE_UPS = 2
 MAX_SCALE = 1.0  # a vehicle that must be enlarged to be found is too small for a crop that tells it from others
@@ -137,7 +137,7 @@ def _overviews(view: View, detector: Detector) -> list[Pane]:
         return [usual]
     sides = [round(step * max(usual.size)) for step in OVERVIEW_STEPS]
     panes = [Pane(view.window, detector.input_size(width, height, side)) for side in sides]
-    return [pane for pane in panes if pane == usual or (pane.scale <= MAX_SCALE and _cost((pane,)) <= MAX_PIXELS)]
+    return [usual, *(pane for pane in panes if pane.scale <= MAX_SCALE and _cost((pane,)) <= MAX_PIXELS)]
 
 
 def _with_close_ups(overview: Pane, forecast: _Forecast, view: View, detector: Detector) -> Layout:

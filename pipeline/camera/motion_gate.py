@@ -41,7 +41,7 @@ class MotionGate:
         self._shown: Image | None = None
         self._layer: Layer | None = None
         self.spent = 0
-        """Pixels of the last frame that went to the detector."""
+        """Pixels of the last frame that were examined, counted before any squeeze."""
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
         self._at_rest: tuple[Layer, Image] | None = None  # those two, when last nothing moved
 

@@ -162,6 +162,8 @@ class Scanner:
             self._stabiliser.forget(extent(view.window))
         if self.scene.usual != usual or self._camera.detector_size:
             self.scene = replace(self.scene, layout=(usual,), squeeze=None, usual=usual, chosen_at=0)
+        elif (squeeze := self.scene.squeeze) and not squeeze.suits(self._detector, self.scene.layout[0].size):
+            self.scene = replace(self.scene, squeeze=None)
         return view
 
     def _pictures(self, frame: Frame, gates: Sequence[MotionGate], converter: Converter) -> list[Picture]:

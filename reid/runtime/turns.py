@@ -6,21 +6,23 @@ first one's pictures from the cache. Turns only order the work, so no result dep
 
 import queue
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 
 from reid.runtime.environment import core_count
 
 SPARE_TURNS = 1  # fills a core while a thread waits for the interpreter
-PATIENCE_SECONDS = 0.5  # then a thread goes ahead without one: those that have them may be stuck on a disk
+PATIENCE_SECONDS = 0.25  # ten times a usual turn. A thread that has waited so long goes ahead, with a turn or without
 
 _free: queue.SimpleQueue[None] = queue.SimpleQueue()  # a semaphore that runs no Python
 for _ in range(core_count() + SPARE_TURNS):
     _free.put(None)
+_held_since: dict[int, float] = {}  # by thread. Whoever removes an entry has its turn to pass on
 
 
 class _Own(threading.local):
-    is_working = has_turn = False
+    is_working = False
 
 
 _own = _Own()
@@ -48,10 +50,22 @@ def _as(is_working: bool) -> Iterator[None]:
 
 def _become(is_working: bool) -> None:
     if is_working and not _own.is_working:
-        with suppress(queue.Empty):
-            _free.get(timeout=PATIENCE_SECONDS)
-            _own.has_turn = True
-    elif not is_working and _own.has_turn:
-        _own.has_turn = False
+        if _take_free() or _take_stuck():
+            _held_since[threading.get_ident()] = time.monotonic()
+    elif not is_working and _held_since.pop(threading.get_ident(), None):
         _free.put(None)
     _own.is_working = is_working
+
+
+def _take_free() -> bool:
+    try:
+        _free.get(timeout=PATIENCE_SECONDS)
+    except queue.Empty:
+        return False
+    return True
+
+
+def _take_stuck() -> bool:
+    """From a thread that has had it for too long, as when a disk does not answer. That one carries on without."""
+    overdue = time.monotonic() - PATIENCE_SECONDS
+    return any(since < overdue and _held_since.pop(thread, None) for thread, since in _held_since.copy().items())

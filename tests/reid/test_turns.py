@@ -58,13 +58,21 @@ def test_a_thread_that_waits_lends_its_turn(patient):
     assert sorted(in_a_crowd(work)) == list(range(CROWD))
 
 
-def test_threads_that_are_stuck_with_their_turns_hold_the_rest_up_only_briefly(monkeypatch):
-    everyone = threading.Barrier(CROWD, timeout=20)
+def test_threads_that_are_stuck_lose_their_turns_and_bring_none_back(monkeypatch):
+    stuck, freed = threading.Barrier(TURNS + 1, timeout=20), threading.Event()
 
-    def work():
+    def hang():
         with working():
-            return everyone.wait()
+            stuck.wait()
+            freed.wait(60)
 
-    assert sorted(in_a_crowd(work)) == list(range(CROWD))
-    monkeypatch.setattr(turns, "PATIENCE_SECONDS", 60)
-    assert most_at_once() == TURNS  # those that went ahead without one have added none
+    with ThreadPoolExecutor(TURNS) as pool:
+        hung = [pool.submit(hang) for _ in range(TURNS)]
+        stuck.wait()
+        with working():
+            pass
+        monkeypatch.setattr(turns, "PATIENCE_SECONDS", 60)
+        with working():  # at once, or the others will have given up hanging
+            assert not any(future.done() for future in hung)
+        freed.set()
+    assert most_at_once() == TURNS

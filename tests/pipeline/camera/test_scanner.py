@@ -10,7 +10,9 @@ from pydantic import TypeAdapter
 from detectors import Detector
 from pipeline.camera import traffic_map
 from pipeline.camera.haze import Haze
+from pipeline.camera.layout import choose_layout
 from pipeline.camera.scanner import Scanner, Scene
+from pipeline.camera.view import Pane, View
 from pipeline.config import Camera
 from pipeline.video.frame import Frame
 from tests.footage import BrightBoxes
@@ -97,6 +99,15 @@ def test_a_detector_of_one_size_is_given_close_ups_of_that_size():
         found = watch(scanner_of(any_size=False), range(20), [FAR])
     assert {call.args[1].shape for call in submit.call_args_list} == {(352, 640, 3)}
     assert len(found[0]) == 0 < sum(map(len, found[10:]))
+
+
+def test_a_view_of_any_size_has_a_layout():
+    detector = Detector("boxes", ("car",), BrightBoxes(), 640, tiles=True, any_size=True)
+    traffic = traffic_map.TrafficMap(np.array([[0.4, 0.4, 0.6, 0.6, 1]]), 1, 1)
+    for size in [(320, 152), *map(tuple, np.random.default_rng(0).integers(16, 400, (60, 2)).tolist())]:
+        view = View(Camera(id="a", source="a.mp4"), detector, size)
+        layout = choose_layout(traffic, view, detector, (Pane(view.window, view.input_size),))
+        assert layout[0].window == (0, 0, *size)
 
 
 @pytest.mark.parametrize("veil", [(60, 80, 110), (90, 90, 90)])

@@ -1,5 +1,6 @@
 """Leaving out rows near the camera, with a detector that misses whatever is under 14 pixels a side in its input."""
 
+import math
 from unittest import mock
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.camera.squeeze import THINNEST, Squeeze, densities
+from pipeline.camera.squeeze import KEPT, THINNEST, Squeeze, densities
 from tests.footage import BrightBoxes
 from tests.pipeline.camera.test_scanner import assert_all_found, frame_at, scanner_of
 
@@ -47,10 +48,19 @@ def test_a_given_size_is_never_squeezed():
     assert set(heights_shown(scanner_of(detector_size=640), range(12), STREET)[0]) == {352}
 
 
-@given(st.lists(st.floats(1e-3, 10), min_size=48, max_size=48), st.integers(3, 40), st.integers(0, 2**32 - 1))
+@pytest.mark.parametrize(("settings", "height"), [({"any_size": False}, 352), ({"detector_size": 1280}, 704)])
+def test_a_saved_squeeze_is_dropped_for_another_detector_or_size(settings, height):
+    learned = scanner_of()
+    heights_shown(learned, range(30), STREET)
+    heights, found = heights_shown(scanner_of(learned.scene, **settings), range(3), STREET)
+    assert set(heights) == {height}
+    assert_all_found(found, 2, STREET)
+
+
+@given(st.lists(st.floats(1e-3, 10), min_size=48, max_size=48), st.integers(4, 40), st.integers(0, 2**32 - 1))
 def test_a_box_comes_back_to_within_two_rows_of_where_it_was(needs, strides, seed):
     height = 32 * strides
-    wanted = 32 * round(0.78 * strides)
+    wanted = 32 * math.ceil(KEPT * strides)
     shares = densities(np.array(needs), wanted / height)
     assert THINNEST <= shares.min() <= shares.max() <= 1
     squeeze = Squeeze.of(shares, height)
