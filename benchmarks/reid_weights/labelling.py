@@ -1,9 +1,10 @@
 """A class and a colour for mined tracklets. All are model-labelled.
 
 `labels.csv` has those that a vision-language model read from contact sheets, with an empty cell where it could not
-tell or was not asked. They name a box, so that they outlive changes to the tracker. Every legible moving tracklet was
-read for its class, by the rule in docs/reid.md. For the training cameras, a linear classifier on SigLIP's features
-spreads the colours to the other tracklets. It is not trusted with classes: it takes dark vans for cars.
+tell or was not asked. They name a box, so that they outlive changes to the tracker. Legible moving tracklets, and
+standing ones that are plain to see, were read for their class by the rule in docs/reid.md. For the training cameras,
+a linear classifier on SigLIP's features spreads the colours to the other tracklets. It is not trusted with classes:
+it takes dark vans for cars.
 """
 
 import csv
@@ -34,7 +35,7 @@ def read_labels(tracklets: Sequence[MinedTracklet]) -> Labels:
             boxes[row["camera"], row["clip"], int(row["frame"])].append((box, (row["class"], row["colour"])))
     labels = {}
     for tracklet in tracklets:
-        for crop in tracklet.crops:
+        for crop in sorted(tracklet.sightings, key=lambda crop: crop.quality):  # of two labels, the clearer is kept
             for box, label in boxes[tracklet.camera, crop.seen.clip, crop.seen.frame]:
                 if np.abs(np.subtract(box, crop.seen[3:7])).max() < SAME_BOX * crop.side:
                     labels[tracklet.name] = label

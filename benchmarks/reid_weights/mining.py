@@ -1,8 +1,9 @@
-"""Real tracklets from short clips, with crops all along each, and a picture of each clip's empty road."""
+"""Real tracklets from short clips, with a crop of every sighting, and a picture of each clip's empty road."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -43,12 +44,17 @@ class MinedTracklet(BaseModel):
     moved: bool
     votes: dict[str, float]
     """The detector's summed confidence for each class."""
-    crops: list[MinedCrop]
+    sightings: list[MinedCrop]
     """In order of time."""
 
-    @property
+    @cached_property
+    def crops(self) -> list[MinedCrop]:
+        """A few that differ, in order of time."""
+        return _best_along(self.sightings, CROPS_ALONG if self.moved else 1)
+
+    @cached_property
     def best(self) -> MinedCrop:
-        return max(self.crops, key=lambda crop: crop.quality)
+        return max(self.sightings, key=lambda crop: crop.quality)
 
 
 _TRACKLETS = TypeAdapter(list[MinedTracklet])
@@ -75,12 +81,11 @@ def mine(clip: Path, detector: Detector, out: Path) -> None:
     for number, boxes in sightings.items():
         if (track := tracks[number]).confirmed:
             name = f"{clip.parent.name}/{clip.stem}/{number}"
-            chosen = _best_along(boxes, CROPS_ALONG if track.moved else 1)
-            crops = [_cut(frames[seen.frame], seen, quality, out, name) for seen, quality in chosen]
+            crops = [_cut(frames[seen.frame], seen, quality, out, name) for seen, quality in boxes]
             span = track.observations[0].time, track.observations[-1].time
             tracklets.append(
                 MinedTracklet(
-                    name=name, camera=clip.parent.name, span=span, moved=track.moved, votes=track.votes, crops=crops
+                    name=name, camera=clip.parent.name, span=span, moved=track.moved, votes=track.votes, sightings=crops
                 )
             )
     PIL.Image.fromarray(np.median(list(frames.values())[::4], axis=0).astype(np.uint8)).save(folder / "road.png")
@@ -99,13 +104,14 @@ def _frames(clip: Path) -> Iterator[tuple[int, float, Image]]:
             yield number, frame.time, np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
 
 
-def _best_along(boxes: list[tuple[Observation, float]], count: int) -> list[tuple[Observation, float]]:
-    """The best box of each of `count` equally long stretches of the path."""
-    centres = np.array([(seen.x + seen.width / 2, seen.y + seen.height / 2) for seen, _ in boxes])
+def _best_along(crops: list[MinedCrop], count: int) -> list[MinedCrop]:
+    """The best crop of each of `count` equally long stretches of the path."""
+    boxes = np.array([crop.seen[3:7] for crop in crops])
+    centres = boxes[:, :2] + boxes[:, 2:] / 2
     travelled = np.r_[0, np.linalg.norm(np.diff(centres, axis=0), axis=1).cumsum()]
     stretches = (count * travelled / (travelled[-1] + 1)).astype(int)
     return [
-        max((boxes[index] for index in np.flatnonzero(stretches == stretch)), key=lambda box: box[1])
+        max((crops[index] for index in np.flatnonzero(stretches == stretch)), key=lambda crop: crop.quality)
         for stretch in np.unique(stretches)
     ]
 

@@ -7,12 +7,16 @@ from pathlib import Path
 from typing import TypeAlias
 
 from benchmarks.reid_weights.mining import MinedTracklet
+from pipeline.crops.selection import WORTH_EMBEDDING
 from reid.runtime.files import replacing
 
 Row: TypeAlias = dict[str, object]
 
 SMALLEST_SIDE = 20  # pixels, on the longer side
 WORST_QUALITY = 0.3  # of the tracklet's best crop; below it, a crop is mostly hidden or cut off
+# The photographs whose class is not the one in their name, by the rule in docs/reid.md. Model-labelled.
+_VANS = "car_0071 car_0079 car_0092 car_0101 car_0106 car_0122 car_0125 car_0133 truck_0045"
+_RECLASSED = dict.fromkeys(_VANS.split(), "van") | {"car_0093": "bus", "car_0045": ""}  # the last is a pickup
 
 
 def write_table(folder: Path, rows: Iterable[Row]) -> None:
@@ -26,11 +30,21 @@ def write_table(folder: Path, rows: Iterable[Row]) -> None:
 
 
 def photograph_rows(folder: Path, every: int = 1) -> Iterator[Row]:
-    """Their `car` takes in vans and their `truck` small vans, so only the other two classes are kept."""
     for file in sorted(folder.glob("*.jpg"))[::every]:
         kind, number, camera = file.stem.split("_")
-        certain = kind if kind in ("motorcycle", "bus") else ""
-        yield {"file": file, "vehicle": f"{kind}_{number}", "camera": camera, "class": certain}
+        vehicle = f"{kind}_{number}"
+        yield {"file": file, "vehicle": vehicle, "camera": camera, "class": _RECLASSED.get(vehicle, kind)}
+
+
+def sighting_rows(
+    tracklets: Sequence[MinedTracklet], mined: Path, labels: Mapping[str, tuple[str, str]]
+) -> Iterator[Row]:
+    """For the naming branch: every view of a tracklet with a class that is good enough for the pipeline to embed."""
+    for tracklet in tracklets:
+        kind, colour = labels.get(tracklet.name, ("", ""))
+        for crop in tracklet.sightings if kind else ():
+            if crop.side >= SMALLEST_SIDE and crop.quality >= WORTH_EMBEDDING * tracklet.best.quality:
+                yield _row(tracklet, mined / crop.file, tracklet.camera, kind, colour)
 
 
 def tracklet_rows(
@@ -44,13 +58,10 @@ def tracklet_rows(
         least = WORST_QUALITY * tracklet.best.quality
         crops = [crop for crop in tracklet.crops if crop.side >= SMALLEST_SIDE and crop.quality >= least]
         for crop in crops if len(crops) > 1 or kind else ():
-            yield {
-                "file": mined / crop.file,
-                "vehicle": tracklet.name,
-                "camera": f"{tracklet.camera} {stream}",
-                "tracklet": tracklet.name,
-                "start": tracklet.span[0],
-                "end": tracklet.span[1],
-                "class": kind,
-                "colour": colour,
-            }
+            yield _row(tracklet, mined / crop.file, f"{tracklet.camera} {stream}", kind, colour)
+
+
+def _row(tracklet: MinedTracklet, file: Path, camera: str, kind: str, colour: str) -> Row:
+    start, end = tracklet.span
+    track: Row = {"vehicle": tracklet.name, "camera": camera, "tracklet": tracklet.name, "start": start, "end": end}
+    return {"file": file} | track | {"class": kind, "colour": colour}
