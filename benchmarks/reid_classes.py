@@ -19,12 +19,21 @@ from pipeline.values.vocabulary import CLASSES
 from reid import Embedder
 
 
+def is_scored(tracklet: MinedTracklet) -> bool:
+    return tracklet.moved and tracklet.best.side >= LEGIBLE_SIDE
+
+
+def embedded_crops(tracklet: MinedTracklet, mined: Path) -> tuple[Crop, ...]:
+    """Those that the pipeline would take."""
+    best = sorted(tracklet.crops, key=lambda crop: -crop.quality)[:MAX_CROPS]
+    return worth_embedding([Crop(c.seen, c.quality, (mined / c.file).read_bytes(), c.light) for c in best])
+
+
 def name_tracklets(embedder: Embedder, tracklets: Sequence[MinedTracklet], mined: Path) -> list[tuple[str, str]]:
     """The class and colour that the pipeline would give each, from its best crops."""
     names = []
     for tracklet in tracklets:
-        best = sorted(tracklet.crops, key=lambda crop: -crop.quality)[:MAX_CROPS]
-        crops = worth_embedding([Crop(c.seen, c.quality, (mined / c.file).read_bytes(), c.light) for c in best])
+        crops = embedded_crops(tracklet, mined)
         (appearance,) = describe_tracklets(embedder, [[(crop.jpeg, crop.quality) for crop in crops]])
         real = is_vehicle(max(crop.seen.confidence for crop in tracklet.crops), appearance, refined=True)
         kind = class_of(tracklet.votes, appearance, refined=True) if real else NOT_A_VEHICLE
@@ -44,6 +53,11 @@ def share_right(pairs: Sequence[tuple[str, str]]) -> str:
     return f"{100 * sum(label == given for label, given in pairs) / len(pairs):.1f}% of {len(pairs)}"
 
 
+def summary(classes: Sequence[tuple[str, str]]) -> str:
+    """Of pairs of a label and the class that was given."""
+    return f"class {share_right(classes)}, vans {share_right([pair for pair in classes if pair[0] == 'van'])}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mined", type=Path)
@@ -51,7 +65,7 @@ def main() -> None:
     arguments = parser.parse_args()
     unseen = [tracklet for tracklet in mined_tracklets(arguments.mined) if tracklet.camera == UNSEEN_CAMERA]
     labels = read_labels(unseen)
-    scored = [each for each in unseen if each.moved and each.best.side >= LEGIBLE_SIDE and each.name in labels]
+    scored = [each for each in unseen if is_scored(each) and each.name in labels]
     for model in arguments.models:
         classes: dict[bool, list[tuple[str, str]]] = {False: [], True: []}
         colours = []
@@ -61,9 +75,7 @@ def main() -> None:
                 classes[is_night(tracklet.best.seen.clip)].append((kind, given[0]))
             if colour:
                 colours.append((colour, given[1]))
-        both = classes[False] + classes[True]
-        vans = [pair for pair in both if pair[0] == "van"]
-        print(f"\n{model}: class {share_right(both)}, vans {share_right(vans)}, colour {share_right(colours)}")
+        print(f"\n{model}: {summary(classes[False] + classes[True])}, colour {share_right(colours)}")
         print_confusion("Day", classes[False])
         print_confusion("Night", classes[True])
 

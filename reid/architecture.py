@@ -7,6 +7,9 @@ from pydantic import Field, model_validator
 
 from reid.settings import Settings
 
+BRANCH_CLASSES = "car", "van", "truck", "bus", "motorcycle", "other"
+"""What the shipped pixel classifier tells apart, and so every naming branch."""
+
 
 class _Shared(Settings):
     backbone: str = Field(default="resnet50.tv_in1k", pattern=r"^resnet(18|34|50|101|152)(\.\w+)?$")

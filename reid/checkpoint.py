@@ -17,6 +17,7 @@ from reid.document import Document
 from reid.errors import InputError
 from reid.preprocessing import Preprocessing
 from reid.runtime.files import replacing
+from reid.runtime.network import file_digest
 from reid.settings import Settings, validate
 
 if TYPE_CHECKING:
@@ -26,9 +27,12 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 3  # raise it when an older release could not read the file, and keep reading every earlier version
 SHIPPED = {name: Path(__file__).parent / "weights" / f"{name}.safetensors" for name in ("mcf-light", "dmnr-light")}
+PIXEL_CLASSIFIER = Path(__file__).parent / "weights" / "pixel-classifier.safetensors"
+"""The half of the naming branch that reads the pixels. It is the same for every network, so no checkpoint has it."""
 _METADATA_KEY = "crosscam"
 _CALIBRATION = "calibration."  # begins the names of the tensors that are no weights
 _NAMING_BRANCH = "naming_branch."
+_FROM_PIXELS = _NAMING_BRANCH + "from_pixels."
 
 
 class Description(Settings):
@@ -70,7 +74,8 @@ class Checkpoint:
 
     def naming_digest(self) -> str:
         """Identifies the naming branch, which has no bearing on vectors."""
-        return self._hashed("", naming_branch=True)
+        pixels = file_digest(PIXEL_CLASSIFIER) if self.description.architecture.naming_branch else ""
+        return self._hashed(pixels, naming_branch=True)
 
     def _hashed(self, settings: str, *, naming_branch: bool) -> str:
         digest = hashlib.sha256(settings.encode())
@@ -93,6 +98,8 @@ class Checkpoint:
         tensors = load_file(self.path)
         if broken := next((name for name, tensor in tensors.items() if not tensor.isfinite().all()), None):
             raise InputError(f"{self.path} has numbers that are not finite in {broken}: its weights are broken")
+        if network.naming_branch:
+            tensors |= {_FROM_PIXELS + name: tensor for name, tensor in load_file(PIXEL_CLASSIFIER).items()}
         try:
             network.load_state_dict({name: tensors[name] for name in tensors if not name.startswith(_CALIBRATION)})
         except RuntimeError as error:
@@ -132,13 +139,27 @@ def model_path(model: str | Path) -> Path:
 def save_checkpoint(
     path: Path, network: BranchedNetwork, description: Description, calibration: Mapping[str, Tensor] | None = None
 ) -> None:
-    """Matrices are stored in 16 bits, which halves the file. Vectors stay whole, since variances can overflow."""
-    from safetensors.torch import save
+    """All of the network but the pixel classifier."""
+    tensors = {name: tensor for name, tensor in _compact(network).items() if not name.startswith(_FROM_PIXELS)}
+    tensors |= {_CALIBRATION + layer: values.cpu() for layer, values in (calibration or {}).items()}
+    _write(path, tensors, {_METADATA_KEY: description.model_dump_json()})
 
-    tensors = {
+
+def save_pixel_classifier(path: Path, classifier: nn.Module, credit: str) -> None:
+    """In the form of `PIXEL_CLASSIFIER`."""
+    _write(path, _compact(classifier), {"credit": credit})
+
+
+def _compact(network: nn.Module) -> dict[str, Tensor]:
+    """Matrices are stored in 16 bits, which halves the file. Vectors stay whole, since variances can overflow."""
+    return {
         name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
-    tensors |= {_CALIBRATION + layer: values.cpu() for layer, values in (calibration or {}).items()}
+
+
+def _write(path: Path, tensors: dict[str, Tensor], metadata: dict[str, str]) -> None:
+    from safetensors.torch import save
+
     with replacing(path) as scratch:
-        scratch.write_bytes(save(tensors, {_METADATA_KEY: description.model_dump_json()}))
+        scratch.write_bytes(save(tensors, metadata))

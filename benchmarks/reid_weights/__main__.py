@@ -19,11 +19,12 @@ from benchmarks.reid_weights.mining import UNSEEN_CAMERA, MinedTracklet, mine, m
 from benchmarks.reid_weights.naming import add_naming_branch, teach_pixels
 from benchmarks.reid_weights.rendered_set import Fleet, render_set, road_patches
 from benchmarks.reid_weights.scenery import scenery_rows
-from benchmarks.reid_weights.tables import photograph_rows, tracklet_rows, write_table
+from benchmarks.reid_weights.tables import photograph_rows, sighting_rows, tracklet_rows, write_table
 from benchmarks.reid_weights.teacher import teacher_features
 from detectors import load_detector
 from reid import load_recipe, run_training
-from reid.checkpoint import SHIPPED, Checkpoint
+from reid.checkpoint import PIXEL_CLASSIFIER, SHIPPED, save_pixel_classifier
+from reid.models.naming import PIXEL_BACKBONE
 
 log = logging.getLogger("reid.weights")
 
@@ -36,7 +37,7 @@ FLEETS = {  # those named `-unseen` are for scoring
 FOLDERS = "photographs", "london", "rendered"
 # Each recipe, and the shares of its batches for those folders.
 STEPS = {"light-backbone": [0.14, 0.3, 0.56], "mcf-light": [0.36, 0.24, 0.4], "dmnr-light": [0.33, 0.24, 0.43]}
-PIXEL_BATCHES, HEADS_BATCHES = 2200, 360  # for the two halves of the naming branch
+PIXEL_BATCHES, HEADS_BATCHES = 1200, 240  # for the two halves of the naming branch; 500 and 1,200 did alike
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def write_london(seen: list[MinedTracklet], unseen: list[MinedTracklet], out: Pa
     labels = spread_colours(read, [tracklet.name for tracklet in legible], features)
     useful = [tracklet for tracklet in seen if tracklet.moved or tracklet.name in read]
     write_table(out / "london-unseen", tracklet_rows([tracklet for tracklet in unseen if tracklet.moved], mined, {}))
-    write_table(out / "london", [*tracklet_rows(useful, mined, labels), *scenery_rows(seen, mined)])
+    scenery = list(scenery_rows(seen, mined))
+    write_table(out / "sightings", [*sighting_rows(seen, mined, read), *scenery])
+    write_table(out / "london", [*tracklet_rows(useful, mined, labels), *scenery])
 
 
 def prepare(data: Path, out: Path, every: int) -> None:
@@ -85,21 +88,22 @@ def prepare(data: Path, out: Path, every: int) -> None:
 
 
 def train(out: Path, effort: Effort) -> None:
-    """Write `<name>.safetensors` for each shipped network."""
-    start, pixels = "imagenet", out / "pixels.safetensors"
+    """Write `<name>.safetensors` for each shipped network, and the pixel classifier."""
+    start = "imagenet"
     for step, shares in STEPS.items():  # each starts from the one before
         model, named = out / step / "model.safetensors", out / f"{step}.safetensors"
         if not model.exists():
             log.info("training %s", step)
             recipe = load_recipe(step, [f"start_from={start}", f"balance={shares}", *effort.changes])
             run_training(recipe, [out / name for name in FOLDERS], model.parent)
-        if not pixels.exists():
-            log.info("teaching classes and colours from the pixels")
-            teach_pixels(Checkpoint.open(model).description.architecture, out, PIXEL_BATCHES // effort.every, pixels)
         if step in SHIPPED and not named.exists():
             log.info("teaching %s classes and colours", step)
-            add_naming_branch(model, pixels, out, HEADS_BATCHES // effort.every, named)
+            add_naming_branch(model, out, HEADS_BATCHES // effort.every, named)
         start = str(model)
+    if not (pixels := out / PIXEL_CLASSIFIER.name).exists():
+        log.info("teaching classes from the pixels")
+        credit = f"{load_recipe('mcf-light').credit} This classifier starts from timm/{PIXEL_BACKBONE}, Apache-2.0."
+        save_pixel_classifier(pixels, teach_pixels(out, PIXEL_BATCHES // effort.every), credit)
 
 
 def main() -> None:
@@ -117,8 +121,8 @@ def main() -> None:
     effort, out = (TRIAL, arguments.out / "trial") if arguments.trial else (Effort(), arguments.out)
     prepare(arguments.data, out, effort.every)
     train(out, effort)
-    for name, shipped in SHIPPED.items():
-        built = out / f"{name}.safetensors"
+    for shipped in (*SHIPPED.values(), PIXEL_CLASSIFIER):
+        built = out / shipped.name
         print(built if arguments.trial else shutil.copyfile(built, shipped))
 
 

@@ -37,12 +37,12 @@ _LARGE_MODELS = {"ambulance": "truck", "bus": "bus", "fire-engine": "truck"}  # 
 def borderline_vehicle(models: Mapping[str, Mesh], random: Generator) -> Vehicle:
     cars = {name: mesh for name, mesh in models.items() if name not in {*_LARGE_MODELS, "minivan", "pickup"}}
     percent: dict[Callable[[Vehicle, Generator], None], int] = {
-        lambda vehicle, random: build_from_models(vehicle, cars, random): 22,
-        build_car: 8,
-        partial(_raised_minivan, models["minivan"]): 16,
-        _low_van: 9,
-        build_van: 7,
-        partial(_chassis_cab, models["minivan"]): 17,
+        lambda vehicle, random: build_from_models(vehicle, cars, random): 20,
+        build_car: 16,  # as many as the vans from outlines, or flat sides would mean a van
+        partial(_raised_minivan, models["minivan"]): 13,
+        _low_van: 8,
+        build_van: 6,
+        partial(_chassis_cab, models["minivan"]): 16,
         _lorry: 6,
         partial(_large_model, models): 4,
         _coach: 8,

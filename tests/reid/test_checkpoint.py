@@ -6,9 +6,10 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from reid import Checkpoint, Embedder, InputError, Preprocessing
-from reid.architecture import McfArchitecture
-from reid.checkpoint import SHIPPED, Description, save_checkpoint
+from reid.architecture import BRANCH_CLASSES, McfArchitecture
+from reid.checkpoint import PIXEL_CLASSIFIER, SHIPPED, Description, save_checkpoint, save_pixel_classifier
 from reid.models import build_network
+from reid.models.naming import pixel_classifier
 
 LIGHT = {"backbone": "resnet18", "stages": 3}
 
@@ -40,6 +41,7 @@ def test_a_renamed_layer_is_named(edited):
         (lambda _, description: description.update(version=4, novelty=1), "format 4: upgrade"),
         (lambda _, description: description["architecture"].update(head_width=17), "size mismatch"),
         (lambda _, description: description["architecture"].update(backbone="hf-hub:a/b"), "backbone"),
+        (lambda _, description: description["architecture"].update(naming_branch=True), "classes must be car, van"),
         (lambda tensors, _: tensors["whitening.bias"].fill(float("nan")), "not finite"),
         (lambda tensors, _: tensors["trunk.stem.0.weight"].fill(float("nan")), "not finite in trunk.stem"),
         (lambda tensors, _: tensors.update({"calibration.a.conv1": tensors["whitening.bias"] + 1}), "of a.conv1"),
@@ -83,7 +85,7 @@ def test_the_fingerprint_changes_just_when_the_vectors_would(edited, tiny_model,
 
 
 def test_another_naming_branch_gives_other_names_but_leaves_stored_vectors_valid(tmp_path):
-    plain = McfArchitecture(**LIGHT, branches=["global"], head_width=8, classes=["car", "van"])
+    plain = McfArchitecture(**LIGHT, branches=["global"], head_width=8, classes=BRANCH_CLASSES)
     weights, embedders = build_network(plain, (32, 32)).state_dict(), []
     for number, branch in enumerate((False, True, True)):
         architecture = plain.model_copy(update={"naming_branch": branch})
@@ -95,6 +97,28 @@ def test_another_naming_branch_gives_other_names_but_leaves_stored_vectors_valid
     assert len({embedder.fingerprint for embedder in embedders}) == 1
     assert np.allclose([each.vectors for each in seen], seen[0].vectors, atol=0.01)
     assert len({each.class_logits.tobytes() for each in seen}) == 3
+
+
+def test_a_checkpoint_takes_the_installed_pixel_classifier_and_keeps_its_fingerprint(tmp_path, monkeypatch):
+    shape = {"branches": ["global"], "head_width": 8, "classes": BRANCH_CLASSES, "naming_branch": True}
+    architecture = McfArchitecture(**LIGHT, **shape)
+    description = Description(architecture=architecture, preprocessing=Preprocessing(size=(32, 32)))
+    save_checkpoint(path := tmp_path / "model.safetensors", build_network(architecture, (32, 32)), description)
+    before = Embedder.load(path, "cpu")
+    sure_of_buses = pixel_classifier().requires_grad_(False)
+    sure_of_buses[-1].bias[BRANCH_CLASSES.index("bus")] = 99
+    save_pixel_classifier(upgraded := tmp_path / "pixels.safetensors", sure_of_buses, "")
+    monkeypatch.setattr("reid.checkpoint.PIXEL_CLASSIFIER", upgraded)
+    after = Embedder.load(path, "cpu")  # and not what was compiled before
+    old, new = (each.describe([np.full((9, 9, 3), 200, np.uint8)]).class_logits[0] for each in (before, after))
+    assert after.fingerprint == before.fingerprint
+    assert (new - old)[BRANCH_CLASSES.index("bus")] > 30
+
+
+def test_the_pixel_classifier_is_small_and_credits_its_data():
+    assert PIXEL_CLASSIFIER.stat().st_size < 15e6
+    with safe_open(PIXEL_CLASSIFIER, "numpy") as file:
+        assert "Powered by TfL Open Data" in file.metadata()["credit"]
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -9,7 +9,7 @@ import supervision as sv
 
 from detectors import HUB_DETECTOR, DownloadError, load_detector
 from detectors.hub import fetch_model
-from pipeline import Store
+from pipeline import Store, find_vehicles
 from pipeline.demo.running import choose_detector, run_demo
 from pipeline.demo.scene import VIEWPOINTS, film, traffic
 from pipeline.demo.summary import summarise
@@ -46,6 +46,8 @@ def test_accuracy_with_yolo11n(data, tmp_path):
     assert result.scores.across_cameras.idf1 >= 80
     with Store(result.db) as store:
         assert int(re.search(r"They are out by (\d+) of the scene's 32", summarise(store, result))[1]) <= 4
+        colours = [vehicle.colour for vehicle in find_vehicles(store, min_cameras=2)]
+    assert colours.count("red") == 2 and colours.count(None) >= 2  # pink and teal take no neighbour's name
 
 
 def test_a_detector_that_was_asked_for_is_not_replaced(demo, tmp_path):
