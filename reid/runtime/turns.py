@@ -52,7 +52,7 @@ def _become(is_working: bool) -> None:
     if is_working and not _own.is_working:
         if _take_free() or _take_stuck():
             _held_since[threading.get_ident()] = time.monotonic()
-    elif not is_working and _held_since.pop(threading.get_ident(), None):
+    elif not is_working and _held_since.pop(threading.get_ident(), None) is not None:
         _free.put(None)
     _own.is_working = is_working
 
@@ -68,4 +68,5 @@ def _take_free() -> bool:
 def _take_stuck() -> bool:
     """From a thread that has had it for too long, as when a disk does not answer. That one carries on without."""
     overdue = time.monotonic() - PATIENCE_SECONDS
-    return any(since < overdue and _held_since.pop(thread, None) for thread, since in _held_since.copy().items())
+    stuck = [thread for thread, since in _held_since.copy().items() if since < overdue]
+    return any(_held_since.pop(thread, None) is not None for thread in stuck)
