@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from detectors.detector import vehicle_confidence
+from detectors.detector import likely, vehicle_confidence
 from reid.runtime import Floats, Image, Window
 
 CELL = 8  # pixels a side: their mean is free of sensor noise, and the smallest detectable vehicle still shows in it
@@ -24,9 +25,6 @@ CALL_PIXELS = 20_000  # the fixed cost of one more call to the network, as pixel
 WORTHWHILE = 0.75  # of the whole picture's cost
 BELIEVED = 0.25  # confidence of a box that must not be left behind when its vehicle moves
 CUT_PIXELS = 3  # a box this near a tile's border may be only part of a vehicle
-
-Candidates: TypeAlias = Callable[[], Floats]
-"""Waits for the detector, and gives a new array of its likely candidates."""
 
 _NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 
@@ -99,9 +97,9 @@ class Layer:
     tile: Tile
     size: tuple[int, int]
     """The width and height of the whole picture."""
-    result: Candidates
+    result: Future[Floats]
     below: Layer | None
-    whole: Callable[[], Candidates] | None
+    whole: Callable[[], Future[Floats]] | None
     """Runs the detector on the whole picture after all. Like `below`, it is None if the tile is the whole picture."""
     _candidates: Floats | None = field(default=None, init=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
@@ -115,7 +113,7 @@ class Layer:
             return self._candidates
 
     def _overlaid(self) -> Floats:
-        found = self.result()
+        found = likely(self.result.result())
         if self.below is None or self.whole is None:
             return found
         found[:, :4] += self.tile.window[:2] * 2
@@ -124,5 +122,5 @@ class Layer:
         # Of a long, plain vehicle only the ends change as it moves, and no tile shows all of it.
         stirred = (kept[:, :2] < np.add(change[2:], CELL)) & (kept[:, 2:4] > np.subtract(change[:2], CELL))
         if (vehicle_confidence(kept[stirred.all(axis=1)]) >= BELIEVED).any():
-            return self.whole()()
+            return likely(self.whole().result())
         return np.vstack([kept, found[uncut(found, window, self.size)]])

@@ -4,7 +4,7 @@ A layout is an overview of the whole view, then close-ups of the parts where veh
 
     (vehicles that it is expected to find) / (pixels) ** THRIFT
 
-with `DEAR_THRIFT` for the pixels beyond those of the detector's own scale. Squeezing the overview is judged likewise.
+with `DEAR_THRIFT` for the pixels beyond those of the detector's own scale.
 """
 
 from itertools import product
@@ -14,7 +14,6 @@ import cv2
 import numpy as np
 
 from detectors import Detector
-from pipeline.camera.squeeze import THINNEST, Squeeze, densities, squeezed_size
 from pipeline.camera.traffic_map import TrafficMap
 from pipeline.camera.view import Pane, View, extent
 from pipeline.tracking.motion import Array
@@ -36,7 +35,6 @@ MAX_CLOSE_UPS = 2
 MAX_SCALE = 1.0  # a vehicle that must be enlarged to be found is too small for a crop that tells it from others
 # Width and height. They are few, because each is compiled.
 CLOSE_UP_SIZES = tuple(product((384, 576, 832, 1216, 1728), (128, 192, 288, 448)))
-FLATTENING = 0.5  # a vehicle that keeps a share of its rows is found like one whose sides are this power of that
 GRID = 48  # cells along each side of the view, on which close-ups are placed
 SPREAD = 0.7, 0.2  # of the view, across and down: how far from a lone spot others like it are expected
 
@@ -49,26 +47,6 @@ def choose_layout(traffic: TrafficMap, view: View, detector: Detector, current: 
     layouts = [_with_close_ups(overview, forecast, view, detector) for overview in _overviews(view, detector)]
     best = max(layouts, key=forecast.merit)
     return best if forecast.merit(best) > WORTH_CHANGING * forecast.merit(current) else current
-
-
-def choose_squeeze(traffic: TrafficMap, view: View, detector: Detector, layout: Layout) -> Squeeze | None:
-    """For the overview, if the vehicles that it would lose are not worth the pixels."""
-    overview = layout[0]
-    if not len(traffic) or not (size := squeezed_size(detector, overview.size)):
-        return None
-    forecast = _Forecast(traffic, view)
-    found, by_close_ups = forecast.found(layout), forecast.found(layout[1:])
-
-    def found_with(shares: Array) -> Array:
-        """(GRID,): in each row of cells, if such a share of its pixels' rows is kept."""
-        return np.asarray(np.maximum(forecast.by_row(overview.scale * shares**FLATTENING), by_close_ups).sum(axis=1))
-
-    # A row's loss grows with about the square of its thinning, so the least in all is with shares as the cube root.
-    at_stake = found.sum(axis=1) - found_with(np.full(GRID, THINNEST))
-    at_stake[: at_stake.argmax()] = at_stake.max()  # further off are vehicles too small to have reached the map
-    shares = densities(np.cbrt(at_stake + 1e-9), size[1] / overview.size[1])
-    merit = found_with(shares).sum() / forecast.price(_cost((overview._replace(size=size), *layout[1:])))
-    return Squeeze.of(shares, overview.size[1]) if merit > forecast.merit(layout) else None
 
 
 def _share_found(sides: Array | float) -> Array:
@@ -101,13 +79,9 @@ class _Forecast:
     def at_scale(self, scale: float) -> Array:
         """(GRID, GRID), were all of the view seen at this scale."""
         if scale not in self._found:
-            self._found[scale] = self.by_row(np.array([scale]))
+            seen = (self._down.T * _share_found(scale * self._sides)) @ self._across
+            self._found[scale] = seen + UNSEEN_SPOTS / GRID**2 * _share_found(scale * self._unseen_side)
         return self._found[scale]
-
-    def by_row(self, scales: Array) -> Array:
-        """(GRID, GRID), were each row of cells seen at its own scale."""
-        seen = (self._down.T * _share_found(scales[:, None] * self._sides)) @ self._across
-        return np.asarray(seen + UNSEEN_SPOTS / GRID**2 * _share_found(scales[:, None] * self._unseen_side))
 
     def found(self, layout: Layout) -> Array:
         """(GRID, GRID)"""

@@ -3,21 +3,21 @@
 import copy
 import functools
 import math
+from concurrent.futures import Future
 from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from detectors import Detector
-from detectors.detector import likely, stretch
-from pipeline.camera.changes import CELL, Candidates, Layer, Tile, changed_tiles, cost, thumbnail_of
+from detectors.detector import stretch
+from pipeline.camera.changes import CELL, Layer, Tile, changed_tiles, cost, thumbnail_of
 from pipeline.camera.haze import Haze
-from pipeline.camera.squeeze import Squeeze
 from pipeline.camera.view import Pane, extent, tile_sizes
 from pipeline.tracking import aim
 from pipeline.tracking.motion import Array
 from pipeline.video.frame import Converter, Frame
-from reid.runtime import Cut, Image, Window
+from reid.runtime import Cut, Floats, Image, Window
 
 
 class Picture(NamedTuple):
@@ -34,14 +34,12 @@ class MotionGate:
 
     def __init__(self, pane: Pane, detector: Detector) -> None:
         self.pane, self._detector = pane, detector
-        self.squeeze: Squeeze | None = None
-        """For the whole picture, unless it is examined afresh: vehicles may have come to where none were."""
         self._tile_sizes = tile_sizes(detector, pane.size)
         self._converter = Converter()
         self._shown: Image | None = None
         self._layer: Layer | None = None
         self.spent = 0
-        """Pixels of the last frame that were examined, counted before any squeeze."""
+        """Pixels of the last frame that went to the detector."""
         self._reference = np.empty(0, np.uint8)  # each cell as the detector last saw it
         self._at_rest: tuple[Layer, Image] | None = None  # those two, when last nothing moved
 
@@ -87,18 +85,11 @@ class MotionGate:
         else:
             tiles, self._reference, self._at_rest = [Tile(whole)], picture.thumbnail.copy(), None
 
-        squeeze = None if afresh else self.squeeze
-
         @functools.cache
-        def submit(window: Window = whole) -> Candidates:
+        def submit(window: Window = whole) -> Future[Floats]:
             if self._detector.runner.cuts:
-                future = self._detector.submit(Cut(haze.removed(picture.pixels), size))
-            elif squeeze and window == whole:
-                future = self._detector.submit(haze.removed(squeeze.applied(picture.pixels)))
-                return lambda: squeeze.undone(likely(future.result()))
-            else:
-                future = self._detector.submit(haze.removed(_part(picture.pixels, window)))
-            return lambda: likely(future.result())
+                return self._detector.submit(Cut(haze.removed(picture.pixels), size))
+            return self._detector.submit(haze.removed(_part(picture.pixels, window)))
 
         self.spent = sum(math.prod(extent(tile.window)) for tile in tiles)
         for tile in tiles:

@@ -13,12 +13,11 @@ from pipeline.camera.changes import Layer, changed_cells
 from pipeline.camera.fleeting import LEAP, has_fleeting
 from pipeline.camera.haze import Haze
 from pipeline.camera.landmarks import Landmarks
-from pipeline.camera.layout import Layout, choose_layout, choose_squeeze
+from pipeline.camera.layout import Layout, choose_layout
 from pipeline.camera.merging import Merger
 from pipeline.camera.motion_gate import MotionGate, Picture
 from pipeline.camera.pace import RELAXED_FPS, Examined, Pace
 from pipeline.camera.probes import PROBE_SIZE, Probing, probes
-from pipeline.camera.squeeze import Squeeze
 from pipeline.camera.stabiliser import Stabiliser
 from pipeline.camera.traffic_map import TrafficMap
 from pipeline.camera.view import Pane, View, extent
@@ -41,8 +40,6 @@ class Scene:
 
     traffic: TrafficMap = field(default_factory=TrafficMap)
     layout: Layout = ()
-    squeeze: Squeeze | None = None
-    """Of the layout's overview."""
     usual: Pane | None = None
     """What the settings and the frame's size gave when the layout was chosen. If that changes, the layout is void."""
     chosen_at: int = 0
@@ -109,7 +106,6 @@ class Scanner:
             self._haze = Haze.of(self._converter.rgb(frame, HAZE_SIZE))
         gates = {gate.pane: gate for gate in self._gates}
         self._gates = [gates.get(pane) or MotionGate(pane, self._detector) for pane in self.scene.layout]
-        self._gates[0].squeeze = self.scene.squeeze
         pictures = self._pictures(frame, self._gates, self._converter)
         # A new pane has no earlier picture to fill the edge that sway uncovers, so later frames are held to this one.
         afresh = self._stabiliser.see(pictures[0], frame.size, refreshed or tuple(gates) != self.scene.layout)
@@ -161,9 +157,7 @@ class Scanner:
         if self.scene.usual != usual:
             self._stabiliser.forget(extent(view.window))
         if self.scene.usual != usual or self._camera.detector_size:
-            self.scene = replace(self.scene, layout=(usual,), squeeze=None, usual=usual, chosen_at=0)
-        elif (squeeze := self.scene.squeeze) and not squeeze.suits(self._detector, self.scene.layout[0].size):
-            self.scene = replace(self.scene, squeeze=None)
+            self.scene = replace(self.scene, layout=(usual,), usual=usual, chosen_at=0)
         return view
 
     def _pictures(self, frame: Frame, gates: Sequence[MotionGate], converter: Converter) -> list[Picture]:
@@ -191,8 +185,7 @@ class Scanner:
         is_due = probed.sightings > min(NEWS[0] * scene.chosen_at, NEWS[1] + scene.chosen_at)
         if probed.discovered > traffic.discovered or is_due:
             layout = choose_layout(probed, last.view, self._detector, scene.layout)
-            squeeze = choose_squeeze(probed, last.view, self._detector, layout)
-            self.scene = replace(self.scene, layout=layout, squeeze=squeeze, chosen_at=probed.sightings)
+            self.scene = replace(self.scene, layout=layout, chosen_at=probed.sightings)
 
     def _probe(self, last: PendingDetections, traffic: TrafficMap) -> tuple[TrafficMap, Probing]:
         if self._before is None or self._camera.detector_size:

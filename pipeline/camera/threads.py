@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from detectors import Detector
 from pipeline.camera.queues import put_unless
-from pipeline.camera.squeeze import squeezed_size
 from pipeline.camera.view import View
 from pipeline.camera.worker import follow_camera
 from pipeline.camera.workload import Workload
@@ -46,8 +45,6 @@ class Threads:
         sizes |= {(a.camera, LIKELY_SIZE) for a in workloads if a.stretches is None}
         views = [View(camera, self._detector, size) for camera, size in sizes]
         inputs = {size for view in views for size in (view.input_size, *view.tile_sizes)}
-        learning = [view.input_size for view in views if not view.has_given_size]
-        inputs |= {squeezed for size in learning if (squeezed := squeezed_size(self._detector, size))}
         with ThreadPoolExecutor(core_count()) as pool:
             list(pool.map(lambda size: self._detector.runner.warm_up(*size[::-1]), inputs))
 

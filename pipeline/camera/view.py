@@ -50,7 +50,6 @@ class View:
             self.zone = sv.PolygonZone((corners * frame_size).round().astype(np.int64), [sv.Position.CENTER])
         self.input_size = detector.input_size(*extent(self.window), camera.detector_size)
         """Of the whole window, until the camera has learned better."""
-        self.has_given_size = camera.detector_size is not None
         self.tile_sizes = tile_sizes(detector, self.input_size)
 
     def around(self, centre: tuple[float, float], size: tuple[int, int], scale: float) -> Pane:

@@ -1,3 +1,4 @@
+from concurrent.futures import Future
 from unittest import mock
 
 import av
@@ -25,8 +26,9 @@ def windows_for(*patches, noise=0, sizes=TILE_SIZES):
 
 
 def layer(window, *boxes, below=None):
-    found = np.array([(*box, 0.9) for box in boxes], np.float32).reshape(-1, 5)
-    return Layer(Tile(window, (560, 200, 640, 240)), SIZE, found.copy, below, whole=mock.Mock())
+    result = Future()
+    result.set_result(np.array([(*box, 0.9) for box in boxes], np.float32).reshape(-1, 5))
+    return Layer(Tile(window, (560, 200, 640, 240)), SIZE, result, below, whole=Future)
 
 
 def test_sensor_noise_is_no_change():

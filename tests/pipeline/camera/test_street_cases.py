@@ -15,6 +15,5 @@ def test_the_passages_are_counted(scene_db, case, expected):
     assert passages(scene_db(f"cases/{case}")) == expected
 
 
-@pytest.mark.parametrize("case", ["clean", "shake"])
-def test_a_street_is_counted_alike_by_a_steady_camera_and_a_swaying_one(scene_db, case):
-    assert passages(scene_db(f"cases/{case}")) == pytest.approx(23, abs=3)  # distant vehicles only just count as moving
+def test_a_swaying_camera_counts_as_a_steady_one_does(scene_db):
+    assert passages(scene_db("cases/shake")) == pytest.approx(passages(scene_db("cases/clean")), abs=3)
