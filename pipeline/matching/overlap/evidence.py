@@ -7,7 +7,6 @@ strangers are strewn over the road at a density g. Misses along a path are far f
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from pipeline.matching.arrays import Floats, Mask, unit
 from pipeline.matching.overlap import homography
@@ -56,10 +55,7 @@ def in_shared_view(overlap: Overlap, side: int, paths: Paths) -> Mask:
 
 
 def _from_landmarks(overlap: Overlap, side: int, points: Floats) -> Floats:
-    """(...): from (..., 3) points to the nearest, in its box sizes."""
-    landmarks = overlap.landmarks[side]
-    pixels = cdist(landmarks[:, :2], points.reshape(-1, 3)[:, :2])
-    return np.asarray((pixels / landmarks[:, 2:]).min(axis=0).reshape(points.shape[:-1]))
+    return np.asarray(homography.distances(points[..., None, :], overlap.landmarks[side]).min(axis=-1))
 
 
 def _vectors(paths: Paths) -> Floats:
